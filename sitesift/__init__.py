@@ -1,0 +1,1 @@
+"""Label web sites gambling, porn, attraction or normal."""

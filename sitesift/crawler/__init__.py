@@ -1,0 +1,1 @@
+"""From a source of URLs to captured pages."""

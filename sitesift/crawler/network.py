@@ -1,0 +1,28 @@
+"""What a visit may connect to: the internet behind a guard, or an archive."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Protocol
+
+from sitesift.records import State
+
+
+class DialError(Exception):
+    """No connection was made. `passing` says that a later try may do better."""
+
+    def __init__(self, state: State, detail: str, *, passing: bool = False) -> None:
+        super().__init__(detail)
+        self.state = state
+        self.passing = passing
+
+
+@dataclass(frozen=True)
+class Connection:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    ip: str | None
+
+
+class Network(Protocol):
+    async def connect(self, host: str, port: int) -> Connection:
+        """Raises DialError."""

@@ -1,0 +1,1 @@
+"""From a captured page to a verdict. Records in, records out."""

@@ -1,0 +1,152 @@
+"""The frozen records that pass between intake, capture, analysis and the database."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Label(StrEnum):
+    NORMAL = "normal"
+    GAMBLING = "gambling"
+    PORN = "porn"
+    ATTRACTION = "attraction"
+
+
+class State(StrEnum):
+    """What became of a visit. Only an `OK` page has a label."""
+
+    OK = "ok"
+    DNS_ERROR = "dns_error"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    HTTP_ERROR = "http_error"
+    REDIRECT_LOOP = "redirect_loop"
+    NOT_HTML = "not_html"
+    REFUSED = "refused"
+    PARKED = "parked"
+    BLOCKED = "blocked"
+    CHALLENGE = "challenge"
+    EMPTY = "empty"
+    CRASHED = "crashed"
+
+
+class Outcome(StrEnum):
+    """What became of a line of input."""
+
+    QUEUED = "queued"
+    DUPLICATE = "duplicate"
+    SKIPPED = "skipped"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One URL of a source, or one line that gave none."""
+
+    line: int
+    input: str
+    outcome: Outcome
+    url: str | None = None
+    reason: str | None = None
+    bare: bool = False
+    """Listed without a scheme: try https, then http."""
+    archive: str = ""
+    """The key of the archive that holds the page; empty for a live URL."""
+
+
+class Box(NamedTuple):
+    """A rectangle of the screenshot, in pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+    text: str
+    hidden: str | None = None
+    """How it is kept from a visitor's sight, if it is."""
+    offsite: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FontSample:
+    """A line set in a web font, whose glyphs may say something other than its characters."""
+
+    box: Box
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """What the browser knows of a rendered page, its frames and shadow trees included."""
+
+    title: str = ""
+    meta: str = ""
+    visible_text: str = ""
+    hidden_text: str = ""
+    """Neither text includes that of off-site links, which speaks of other sites."""
+    links: tuple[Link, ...] = ()
+    pictures: tuple[Box, ...] = ()
+    """Where the screenshot has pixels that the text does not explain."""
+    font_samples: tuple[FontSample, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """One address on the way to the final page. One that gave no answer has no status."""
+
+    url: str
+    status: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    final_url: str
+    state: State
+    notes: tuple[str, ...] = ()
+    """Why the state is not `ok`, and anything that was cut short or worked around."""
+    status: int | None = None
+    ip: str | None = None
+    chain: tuple[Hop, ...] = ()
+    certificate_error: str | None = None
+    document: Document = Document()
+    html: str = ""
+    screenshot: bytes = b""
+    passing: bool = False
+    """The failure is of a kind that often clears, so the visit is worth another try."""
+
+
+@dataclass(frozen=True, slots=True)
+class OcrLine:
+    box: Box
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A spam link on a page that is otherwise normal."""
+
+    kind: str
+    label: Label
+    text: str
+    target: str
+    hidden: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    state: State
+    reasons: tuple[str, ...]
+    label: Label | None = None
+    confidence: float | None = None
+    needs_review: bool = False
+    scores: dict[str, dict[str, float] | None] = field(default_factory=dict)
+    """Each view's probability of each label; None for a view that abstained."""
+    findings: tuple[Finding, ...] = ()
+    ocr: tuple[OcrLine, ...] = ()
+    model: str | None = None

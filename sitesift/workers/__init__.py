@@ -1,0 +1,1 @@
+"""The stages of a scan, and the processes that run them."""
