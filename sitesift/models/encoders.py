@@ -1,0 +1,141 @@
+"""The two pretrained encoders: text to 384 numbers, and a picture to 768."""
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from sitesift.models.device import Device, choose_device, loading_libraries
+from sitesift.models.weights import IMAGE_ENCODER, TEXT_ENCODER
+
+with loading_libraries():
+    import torch
+    from safetensors import safe_open
+    from tokenizers import Tokenizer
+    from torch.nn.functional import normalize
+    from transformers import BertConfig, BertModel, Dinov2Model
+
+Vectors = NDArray[np.float32]
+
+WORD_TABLE = "embeddings.word_embeddings.weight"
+CHARACTERS_PER_TOKEN = 16
+"""No token is longer, so the rest of a text need not be tokenised."""
+LENGTH_STEP = 8
+"""Texts are padded to a multiple of this, and share a batch only with texts of that length."""
+TOKENS_PER_BATCH = 1024
+
+PICTURE_SIDE = 126
+PICTURES_PER_BATCH = 16
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+class TextEncoder:
+    """Multilingual MiniLM: the mean of the tokens, at unit length."""
+
+    width = 384
+
+    def __init__(self, device: Device, threads: int) -> None:
+        folder = TEXT_ENCODER.folder()
+        self._weights = folder / "model.safetensors"
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        # "<s>" or "<pad>" in a page is text like any other.
+        self._tokenizer.encode_special_tokens = True
+        self._table_offset = _offset_of(WORD_TABLE, self._weights)
+        with safe_open(self._weights, "pt") as file:
+            state = {name: file.get_tensor(name) for name in file.keys() if name != WORD_TABLE}  # noqa: SIM118
+        model = BertModel.from_pretrained(
+            None,
+            config=BertConfig.from_pretrained(folder, vocab_size=1),
+            state_dict=state | {WORD_TABLE: torch.zeros(1, self.width)},
+            add_pooling_layer=False,
+        )
+        self._model = _place(model, device, threads)
+
+    def encode(self, texts: Sequence[str], max_tokens: int = 128) -> Vectors:
+        """One row for each text, from its first `max_tokens` tokens (512 at most)."""
+        self._tokenizer.enable_truncation(min(max_tokens, self._model.config.max_position_embeddings))
+        tokens = [self._tokenize(text, max_tokens) for text in texts]
+        lengths = [len(ids) + -len(ids) % LENGTH_STEP for ids in tokens]
+        vectors = np.empty((len(texts), self.width), np.float32)
+        by_length = sorted(range(len(texts)), key=lengths.__getitem__)
+        for length, group in groupby(by_length, key=lengths.__getitem__):
+            rows, size = list(group), TOKENS_PER_BATCH // length
+            for start in range(0, len(rows), size):
+                batch = rows[start : start + size]
+                vectors[batch] = self._encode_batch([tokens[row] for row in batch], length)
+        return vectors
+
+    def _tokenize(self, text: str, max_tokens: int) -> list[int]:
+        head = " ".join(text.split(maxsplit=max_tokens))[: max_tokens * CHARACTERS_PER_TOKEN]
+        # The tokenizer refuses lone surrogates, which a page's script can write.
+        return list(self._tokenizer.encode(head.encode(errors="replace").decode()).ids)
+
+    def _encode_batch(self, tokens: list[list[int]], length: int) -> Any:
+        words = np.zeros((len(tokens), length, self.width), np.float32)
+        # Rows are read as they are needed: loaded or mapped, the table would hold 384 MB of memory.
+        with self._weights.open("rb", buffering=0) as file:
+            for rows, ids in zip(words, tokens, strict=True):
+                for row, token in zip(rows, ids, strict=False):
+                    file.seek(self._table_offset + token * row.nbytes)
+                    file.readinto(row)
+        model = self._model
+        mask = (torch.arange(length) < torch.tensor([[len(ids)] for ids in tokens])).to(model.device)
+        with torch.inference_mode():
+            inputs = torch.from_numpy(words).to(model.device, model.dtype)
+            states = model(inputs_embeds=inputs, attention_mask=mask).last_hidden_state.float()
+            return normalize((states * mask[..., None]).sum(1)).cpu().numpy()
+
+
+class ImageEncoder:
+    """DINOv2-small: the class token, then the mean of the patches, each at unit length."""
+
+    width = 768
+
+    def __init__(self, device: Device, threads: int) -> None:
+        model = Dinov2Model.from_pretrained(IMAGE_ENCODER.folder(), local_files_only=True)
+        # Given positions that fit the picture, the model no longer interpolates them on each call.
+        tokens = torch.empty(1, 1 + (PICTURE_SIDE // model.config.patch_size) ** 2, model.config.hidden_size)
+        positions = model.embeddings.interpolate_pos_encoding(tokens, PICTURE_SIDE, PICTURE_SIDE)
+        model.embeddings.position_embeddings = torch.nn.Parameter(positions.detach())
+        self._model = _place(model, device, threads)
+
+    def encode(self, images: Sequence[Image.Image]) -> Vectors:
+        """One row for each picture, squashed whole into a square."""
+        vectors = np.empty((len(images), self.width), np.float32)
+        for start in range(0, len(images), PICTURES_PER_BATCH):
+            batch = slice(start, start + PICTURES_PER_BATCH)
+            vectors[batch] = self._encode_batch(images[batch])
+        return vectors
+
+    def _encode_batch(self, images: Sequence[Image.Image]) -> Any:
+        size = (PICTURE_SIDE, PICTURE_SIDE)
+        squares = np.stack(
+            [np.asarray(image.convert("RGB").resize(size, reducing_gap=3)) for image in images]
+        )
+        pixels = (squares / np.float32(255) - IMAGENET_MEAN) / IMAGENET_DEVIATION
+        with torch.inference_mode():
+            inputs = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._model.device, self._model.dtype)
+            states = self._model(pixel_values=inputs).last_hidden_state.float()
+            return torch.cat([normalize(states[:, 0]), normalize(states[:, 1:].mean(1))], 1).cpu().numpy()
+
+
+def _place(model: Any, device: Device, threads: int) -> Any:
+    torch.set_num_threads(threads)
+    if choose_device(device) == "cuda":
+        return model.to("cuda", torch.float16)
+    # Where bfloat16 is emulated it is slower than float32.
+    return model.to(torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
+
+
+def _offset_of(tensor: str, path: Path) -> int:
+    """A safetensors file is the length of its header, the header as JSON, then the data."""
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        return file.tell() + int(header[tensor]["data_offsets"][0])
