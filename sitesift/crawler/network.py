@@ -8,12 +8,17 @@ from sitesift.records import State
 
 
 class DialError(Exception):
-    """No connection was made. `passing` says that a later try may do better."""
+    """No connection was made.
 
-    def __init__(self, state: State, detail: str, *, passing: bool = False) -> None:
+    `passing` says that a later try may do better. `ours` says that our own proxy is at fault, so nothing
+    was learned about the site.
+    """
+
+    def __init__(self, state: State, detail: str, *, passing: bool = False, ours: bool = False) -> None:
         super().__init__(detail)
         self.state = state
         self.passing = passing
+        self.ours = ours
 
 
 @dataclass(frozen=True)
