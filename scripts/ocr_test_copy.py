@@ -12,10 +12,13 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 import yaml
 
+from sitesift.models.device import loading_libraries
 from sitesift.models.weights import DETECTOR, RECOGNISER, OcrModel
+
+with loading_libraries():
+    import onnxruntime
 
 WHEEL = "rapidocr==3.10.1"
 SHA256 = "2ee479ab844a802aaffb22b8dd3ae05b5a5f73094578cfdd533c16bf8431a31d"

@@ -17,6 +17,9 @@ _LIBRARY_DEFAULTS = {
     # Idle threads sleep, since the browser wants the cores.
     "OMP_WAIT_POLICY": "PASSIVE",
     "TOKENIZERS_PARALLELISM": "false",
+    # ONNX Runtime reports to Microsoft unless it is told not to.
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
@@ -28,7 +31,7 @@ _LIBRARY_DEFAULTS = {
 
 @contextmanager
 def loading_libraries() -> Iterator[None]:
-    """Import torch, transformers, paddleocr and the hub's client inside this."""
+    """Import torch, transformers, paddleocr, onnxruntime and the hub's client inside this."""
     for name, value in _LIBRARY_DEFAULTS.items():
         os.environ.setdefault(name, value)
     # They make a million objects that live for ever: looking for garbage among them only takes time.
