@@ -1,0 +1,65 @@
+"""The one place where users' text files become lines."""
+
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import chardet
+
+from sitesift.errors import SitesiftError
+
+MAX_LINE_LENGTH = 1 << 24
+
+_SAMPLE_BYTES = 1 << 20
+_PIECE_BYTES = 1024
+
+
+def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
+    """The lines of a seekable stream from its start, without their endings. The stream stays open."""
+    encoding = _encoding_of(stream, name)
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding, newline=None)
+    number = 0
+    try:
+        while line := text.readline(MAX_LINE_LENGTH + 1):
+            number += 1
+            line = line.removesuffix("\n")
+            if len(line) > MAX_LINE_LENGTH:
+                raise SitesiftError(f"{name}: line {number} is longer than {MAX_LINE_LENGTH:,} characters")
+            # Files that were joined together have a byte-order mark at the start of each part.
+            yield line.removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise SitesiftError(
+            f"{name} stops being {encoding} text somewhere after line {number}; save it as UTF-8"
+        ) from error
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def _encoding_of(stream: BinaryIO, name: str) -> str:
+    sample = _sample(stream)
+    encoding = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(sample) + 1,
+        prefer_superset=True,
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None:
+        raise SitesiftError(f"{name} is binary data, or text in an unknown encoding; save it as UTF-8 text")
+    return encoding
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The pieces that say something of the encoding, however late in the file they come."""
+    stream.seek(0)
+    sample = bytearray()
+    while len(sample) < _SAMPLE_BYTES and (piece := stream.read(_PIECE_BYTES)):
+        if piece.isascii() and b"\0" not in piece:
+            continue
+        sample += piece
+        # Stop between characters: after a byte that no multibyte sequence holds, on a UTF-32 boundary.
+        while sample[-1] >= ord("0") and len(sample) < MAX_LINE_LENGTH and (more := stream.read(4)):
+            sample += more
+    return bytes(sample)
