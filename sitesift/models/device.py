@@ -16,7 +16,6 @@ Device = Literal["auto", "cpu", "cuda"]
 _LIBRARY_DEFAULTS = {
     # Idle threads sleep, since the browser wants the cores.
     "OMP_WAIT_POLICY": "PASSIVE",
-    "TOKENIZERS_PARALLELISM": "false",
     # ONNX Runtime reports to Microsoft unless it is told not to.
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -24,7 +23,6 @@ _LIBRARY_DEFAULTS = {
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "PADDLE_PDX_CACHE_HOME": str(user_cache_path("sitesift") / "paddlex"),
-    "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "1",
     "PADDLE_PDX_EAGER_INIT": "0",
 }
 
@@ -34,7 +32,7 @@ def loading_libraries() -> Iterator[None]:
     """Import torch, transformers, paddleocr, onnxruntime and the hub's client inside this."""
     for name, value in _LIBRARY_DEFAULTS.items():
         os.environ.setdefault(name, value)
-    # They make a million objects that live for ever: looking for garbage among them only takes time.
+    # They make a great many objects that live for ever: looking for garbage among them only takes time.
     gc.disable()
     try:
         yield

@@ -1,7 +1,5 @@
 """Reading text from pixels with PP-OCRv6: find the lines, then recognise each."""
 
-import logging
-import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,11 +24,10 @@ MIN_CONFIDENCE = 0.6
 MIN_SIDE = 6
 """Nothing smaller holds a legible letter."""
 
-# Lines are found in a reduced copy, and recognised at full size.
-DETECTION_PIXELS = 640 * 384
-MIN_SCALE = 0.75
-"""Reduced further, a page's small print is lost."""
-TILE_SIDE = 1280
+MIN_LINE_WIDTH = 160
+"""A short line is padded to this at 48 pixels high, and costs as much as one that fills it."""
+MAX_WIDTH = 1280
+"""Lines are found at full size up to this width: reducing a picture saves little and loses words."""
 TILE_HEIGHT = 768
 TILE_OVERLAP = 128
 
@@ -48,7 +45,6 @@ class _Region(NamedTuple):
 
 class Ocr:
     def __init__(self, device: Device, threads: int, ocr_dir: Path | None = None) -> None:
-        logging.getLogger("paddlex").setLevel(logging.ERROR)
         cv2.setNumThreads(0)
         target = _paddle_device(device)
         self._detector = _load(
@@ -57,12 +53,13 @@ class Ocr:
             ocr_dir,
             device=target,
             limit_type="max",
-            limit_side_len=TILE_SIDE,
+            limit_side_len=MAX_WIDTH,
             thresh=0.3,
             box_thresh=0.5,
             unclip_ratio=1.5,
         )
         self._recogniser = _load(TextRecognition, RECOGNISER, ocr_dir, device=target)
+        self._recogniser.paddlex_predictor.pre_tfs["ReisizeNorm"].rec_image_shape = [3, 48, MIN_LINE_WIDTH]
         self._cropper = CropByPolys()
         # ONNX Runtime's own threads spin while idle, and paddleocr has no way to stop them.
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="ocr")
@@ -89,7 +86,7 @@ class Ocr:
 
     def _detect(self, pixels: Pixels) -> list[_Region]:
         height, width = pixels.shape[:2]
-        scale = min(1, max(MIN_SCALE, math.sqrt(DETECTION_PIXELS / (width * height))), TILE_SIDE / width)
+        scale = min(1, MAX_WIDTH / width)
         tile_height, overlap = int(TILE_HEIGHT / scale), int(TILE_OVERLAP / scale)
         tops = range(0, max(1, height - overlap), tile_height - overlap)
         tiles = self._pool.map(

@@ -1,8 +1,10 @@
 """Where pretrained weights come from. They are fetched once, into the user's cache."""
 
+import io
 import logging
 import shutil
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,10 +70,11 @@ class OcrModel:
         _announce(self.name, self.megabytes, "PaddlePaddle")
         with loading_libraries():
             from paddlex.inference.utils.official_models import official_models
-        # Four hosts are tried in turn, and the client of each logs its own failure.
+        # Four hosts are tried in turn, and the client of each logs and prints in its own way.
         logging.disable()
         try:
-            source = official_models.get_model_path(self.name, model_formats=["onnx"])
+            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                source = official_models.get_model_path(self.name, model_formats=["onnx"])
             target = self.location(ocr_dir)
             target.mkdir(parents=True, exist_ok=True)
             for file in self.files:
@@ -87,8 +90,8 @@ class OcrModel:
 TEXT_ENCODER = HubModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    ("config.json", "tokenizer.json", "model.safetensors"),
-    megabytes=480,
+    ("config.json", "sentencepiece.bpe.model", "model.safetensors"),
+    megabytes=476,
 )
 IMAGE_ENCODER = HubModel(
     "facebook/dinov2-small",

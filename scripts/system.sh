@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs the system's part of the set-up, where it is missing.
+# Usage: scripts/system.sh base|browser|servers
+set -eu
+PATH=$PATH:/usr/sbin:/sbin
+
+say() { echo "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+
+apt_get() {
+    set -- env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need PACKAGE MEGABYTES: queues a package for `install_needed`.
+packages=""
+megabytes=0
+need() {
+    packages="$packages $1"
+    megabytes=$((megabytes + $2))
+}
+
+install_needed() {
+    [ -n "$packages" ] || return 0
+    if ! has apt-get; then
+        say "There is no apt here: install your system's equivalent of$packages"
+        return 1
+    fi
+    say "Installing with apt (about $megabytes MB to download):$packages"
+    # One unreachable repository fails the update, though the others may serve.
+    apt_get update || true
+    # shellcheck disable=SC2086
+    apt_get install --yes --no-install-recommends $packages >/dev/null
+}
+
+has_font() { has fc-list && [ -n "$(fc-list "$1")" ]; }
+has_library() { ldconfig -p | grep -qF "$1"; }
+
+base() {
+    python=${PYTHON:-python3}
+    if has "$python" && ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        say "sitesift needs Python 3.11 or newer: name one, as in 'make PYTHON=python3.11 setup'"
+        return 1
+    fi
+    "$python" -c 'import ensurepip' 2>/dev/null || need "$(basename "$python")-venv" 15
+    # OpenCV, which paddleocr imports, links to these two.
+    has_library libGL.so.1 || need libgl1 40
+    has_library libglib-2.0.so.0 || need libglib2.0-0 2
+    has fc-list || need fontconfig 1
+    has_font "Noto Sans CJK SC" || need fonts-noto-cjk 57
+    has_font "Noto Sans Thai" || need fonts-noto-core 12
+    # Without apt, the missing parts have been named and the rest can still be set up.
+    install_needed || ! has apt-get
+}
+
+browser() {
+    has chromium-headless-shell && return 0
+    for folder in "${PLAYWRIGHT_BROWSERS_PATH:-${XDG_CACHE_HOME:-$HOME/.cache}/ms-playwright}"/chromium_headless_shell-*; do
+        [ -e "$folder/INSTALLATION_COMPLETE" ] && return 0
+    done
+    need chromium-headless-shell 130
+    install_needed && return 0
+    say "Downloading Playwright's headless Chromium instead (about 120 MB, and the libraries it needs)"
+    if has apt-get; then .venv/bin/playwright install-deps chromium; fi
+    .venv/bin/playwright install chromium --only-shell
+}
+
+servers() {
+    has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need postgresql 60
+    has redis-server || need redis-server 2
+    install_needed
+}
+
+case ${1:-} in
+base | browser | servers) "$1" ;;
+*) say "usage: $0 base|browser|servers" && exit 2 ;;
+esac
