@@ -39,8 +39,8 @@ def _is_public(address: Address) -> bool:
 
 
 def canonical_host(host: str) -> str:
-    """One spelling for each host: lower case, and IPv6 compressed and without brackets."""
-    host = host.strip("[]").lower()
+    """One spelling for each host: lower case, no final dot, and IPv6 compressed and without brackets."""
+    host = host.strip("[]").removesuffix(".").lower()
     if ":" not in host:
         return host
     try:
@@ -52,7 +52,7 @@ def canonical_host(host: str) -> str:
 def known_addresses(host: str) -> list[Address]:
     """The addresses of an IP literal or a localhost name; none for a host that needs DNS."""
     host = canonical_host(host)
-    if host.removesuffix(".").rpartition(".")[2] == "localhost":
+    if host.rpartition(".")[2] == "localhost":
         return [IPv4Address("127.0.0.1"), IPv6Address("::1")]
     try:
         return [ip_address(host)]

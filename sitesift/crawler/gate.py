@@ -45,11 +45,13 @@ class Gate:
 
     async def reach(self, host: str, port: int) -> None:
         """Dials now, and keeps the connection for the browser's first request. Raises DialError."""
-        parking = self._spawn(self._park((canonical_host(host), port)))
+        target = (canonical_host(host), port)
+        parking = self._spawn(self._park(target))
         await asyncio.wait([parking])
         if parking.cancelled():
             raise DialError(State.TIMEOUT, f"the visit ended before {host} answered", passing=True)
-        parking.result()
+        if failure := parking.result():
+            raise failure
 
     def address_of(self, host: str) -> str | None:
         return self._addresses.get(canonical_host(host))
@@ -62,8 +64,9 @@ class Gate:
         self._is_cut = True
         for task in self._traffic:
             task.cancel()
-        while self._parked:
-            self._parked.popitem()[1].writer.transport.abort()
+        for connection in self._parked.values():
+            connection.writer.transport.abort()
+        self._parked.clear()
 
     def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -73,10 +76,14 @@ class Gate:
             task.cancel()
         return task
 
-    async def _park(self, target: Target) -> None:
-        connection = await self._dial(target)
+    async def _park(self, target: Target) -> DialError | None:
+        try:
+            connection = await self._dial(target)
+        except DialError as failure:
+            return failure
         if self._parked.setdefault(target, connection) is not connection:
             connection.writer.transport.abort()
+        return None
 
     async def _dial(self, target: Target) -> Connection:
         if (parked := self._parked.pop(target, None)) and await _keep_if_quiet(parked):

@@ -1,5 +1,6 @@
 """Reading a file that may be gzipped, from any offset of its plain content."""
 
+import atexit
 import io
 import shutil
 import tempfile
@@ -13,6 +14,9 @@ from typing import IO, Any
 
 _BLOCK = 64 * 1024
 _MAX_SKIP = 1024 * 1024
+_MAX_COPIES = 32
+_COPIES: dict["PlainFile", IO[bytes]] = {}
+_UNPACKING = threading.Lock()
 
 
 class _Members(io.RawIOBase):
@@ -93,14 +97,10 @@ class PlainFile:
             if len(_COPIES) >= _MAX_COPIES:
                 _COPIES.pop(next(iter(_COPIES))).close()
             _COPIES[self] = copy = tempfile.TemporaryFile()  # noqa: SIM115
+            atexit.register(copy.close)
             with suppress(OSError):  # What precedes the damage is still good.
                 shutil.copyfileobj(_Members(file, []), copy)
         return _COPIES[self]
-
-
-_MAX_COPIES = 8
-_COPIES: dict[PlainFile, IO[bytes]] = {}
-_UNPACKING = threading.Lock()
 
 
 def _is_gzip(file: io.BufferedReader) -> bool:

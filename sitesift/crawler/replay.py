@@ -1,6 +1,7 @@
 """An archive that plays the part of the network. Its connections are socket pairs, which lead nowhere."""
 
 import asyncio
+import logging
 import socket
 import ssl
 from contextlib import suppress
@@ -81,7 +82,8 @@ class Replay:
     def _fetch(self, url: str) -> Response:
         try:
             return self._archive.fetch(url) or _MISSING
-        except (OSError, ValueError):
+        except OSError as error:
+            logging.getLogger(__name__).warning("cannot read %r from its archive: %s", url, error)
             return _MISSING
 
 

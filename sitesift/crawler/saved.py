@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote_to_bytes
 
 from sitesift.crawler.recorded import MAX_BODY_BYTES, Response, with_charset
 from sitesift.records import Entry, Outcome
@@ -23,6 +23,7 @@ _TYPES = (
     | {f".{kind}": f"video/{kind}" for kind in ("mp4", "webm")}
     | {".css": "text/css", ".svg": "image/svg+xml", ".ico": "image/x-icon"}
 )
+_PATH = re.compile(r"://[^/]*/*([^?]*)")
 # Chrome saves app.js as app.js.download, with that word in the user's language.
 _RENAMED_SCRIPT = re.compile(r"(?<=\.js)\.(download|descarga|unduh|[^.]*[^\x00-\x7f][^.]*)$")
 
@@ -56,7 +57,7 @@ class SavedPage:
         return f"http://{HOST}/{quote(os.fsencode(self._path.name))}"
 
     def fetch(self, url: str) -> Response | None:
-        name = os.fsdecode(unquote_to_bytes(urlsplit(url).path)).lstrip("/")
+        name = os.fsdecode(unquote_to_bytes(_PATH.findall(url)[0]))
         path = self._path if name == self._path.name else self._asset(name)
         if path is None or not (content_type := _type_of(path)):
             return None
@@ -75,8 +76,5 @@ class SavedPage:
 
 
 def _type_of(path: Path) -> str | None:
-    return (
-        _TYPES.get("." + _RENAMED_SCRIPT.sub("", path.name.lower()).rpartition(".")[2])
-        if "." in path.name
-        else None
-    )
+    _, dot, extension = _RENAMED_SCRIPT.sub("", path.name.lower()).rpartition(".")
+    return _TYPES.get(dot + extension)

@@ -1,6 +1,7 @@
 """A WARC file as an archive: which URLs it holds, which of them are pages, and where each is."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,11 @@ from sitesift.records import Entry, Outcome
 
 _MAX_REDIRECTS = 20
 _REDIRECTS = (301, 302, 303, 307, 308)
+# Crawlers ask every site for these, and often get an error page.
+_ASKED_UNBIDDEN = ("/robots.txt", "/favicon.ico")
+_HTML_START = re.compile(
+    rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|title|script|iframe|div)", re.I
+)
 
 
 class _Answer(NamedTuple):
@@ -62,7 +68,7 @@ class Warc:
         return url
 
     def fetch(self, url: str) -> Response | None:
-        if not (answer := self._find(_resolve(url, url))):
+        if not (normalised := _resolve(url, url)) or not (answer := self._find(normalised)):
             return None
         record, body = self._read(answer.body_offset)
         if answer.offset != answer.body_offset:
@@ -120,9 +126,9 @@ class Warc:
             answer = self._find(answer.location)
         return False
 
-    def _find(self, url: str | None) -> _Answer | None:
-        if url is None or url in self._by_url:
-            return self._by_url.get(url or "")
+    def _find(self, url: str) -> _Answer | None:
+        if url in self._by_url:
+            return self._by_url[url]
         # The browser escapes more than crawlers do, and upgrades the hosts on its HSTS list.
         scheme, _, rest = url.partition(":")
         for spelling in (url, f"{'http' if scheme == 'https' else 'https'}:{rest}"):
@@ -158,7 +164,8 @@ def _describe(number: int, record: Record, originals: dict[str, _Answer]) -> _An
     if content_type := record.header("Content-Type").lower():
         is_html = content_type.startswith(("text/html", "application/xhtml"))
     else:
-        is_html = any(tag in record.payload.read(1024).lower() for tag in [b"<html"])
+        is_html = bool(_HTML_START.match(record.payload.read(1024)))
+    is_html = is_html and not url.endswith(_ASKED_UNBIDDEN)
     is_whole = not record.warc.get_header("WARC-Truncated") or record.kind == "revisit"
     is_good = location != url if location else record.status < 300 and record.status != 206 and has_body
     return _Answer(number, url, record.offset, body_offset, is_good * (1 + is_whole), is_html, location)

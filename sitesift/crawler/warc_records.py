@@ -1,6 +1,7 @@
 """The WARC format: walking the records of a file, and reading one's body."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -38,7 +39,7 @@ class Record:
     def status(self) -> int:
         """0 when there is no final HTTP status."""
         code = self.http.get_statuscode() if self.http else ""
-        return int(code) if len(code) == 3 and code.isdecimal() and code >= "200" else 0
+        return int(code) if re.fullmatch("[2-9][0-9][0-9]", code) else 0
 
     def header(self, name: str) -> str:
         return str(self.http.get_header(name, "")) if self.http else ""
