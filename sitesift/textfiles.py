@@ -1,6 +1,7 @@
 """The one place where users' text files become lines."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -12,6 +13,8 @@ MAX_LINE_LENGTH = 1 << 24
 
 _SAMPLE_BYTES = 1 << 20
 _PIECE_BYTES = 1024
+# Long runs of ASCII would drown a few other letters. They go in fours, which keeps UTF-16 and UTF-32 aligned.
+_ASCII_RUN = re.compile(rb"(?<=[\t-~]{8})(?:[\t-~]{4})+(?=[\t-~]{8})")
 
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
@@ -62,4 +65,4 @@ def _sample(stream: BinaryIO) -> bytes:
         # Stop between characters: after a byte that no multibyte sequence holds, on a UTF-32 boundary.
         while sample[-1] >= ord("0") and len(sample) < MAX_LINE_LENGTH and (more := stream.read(4)):
             sample += more
-    return bytes(sample)
+    return _ASCII_RUN.sub(b"", sample)

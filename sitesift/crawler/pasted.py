@@ -2,14 +2,14 @@
 
 import re
 
-# The joiners U+200C and U+200D stay inside an address: Persian and Indic names need them.
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
-    r"|(?<![^\x00-\x7f])[\u200c\u200d]"
 )
+# Persian and Indic names need joiners, so only those that follow ASCII or nothing are dropped.
+_STRAY_JOINERS = re.compile(r"(?<![^\x00-\x7f])[\u200c\u200d]+")
 LINK = re.compile(
     r"""!?\[(?:[^][]|\[[.:]\]){0,2048}+\]\((?!\.\))((?:[^\s()]|\([^\s()]*+\))++)(?: "[^"]*+")?\)"""
-    r"""|=HYPERLINK\(\s*"([^"]*+)"\s*(?:[,;].*)?\)""",
+    r"""|=HYPERLINK\(\s*"([^"]*+)"\s*(?:[,;].{0,256})?\)""",
     re.I,
 )
 _DEFANGED = (
@@ -22,14 +22,14 @@ _OPENERS = "\"'`<([“”‘„«「（"
 _CLOSERS = "\"'`>)]“”’»」）"
 _IPV6_HOST = re.compile(r"\[[0-9a-f.]*:[0-9a-f:.]*\]", re.I)
 _PASSWORD = re.compile(
-    r"(?<!mailto):(?![])}]?[/\\])(?:[^\s/?#]{1,1024}|(?!\d+[/?#])\S{1,1024}?)@",
+    r"(?<!mailto):(?![])}]?[/\\])(?:[^\s/?#]{1,1024}|(?![\s\d])[^/@]{1,64}|(?!\d+[/?#])\S{1,1024}?)@",
     re.I,
 )
 
 
 def refang(text: str) -> str:
     """Drop invisible characters and restore `hxxp://shop[.]example`."""
-    text = _INVISIBLE.sub("", text)
+    text = _STRAY_JOINERS.sub("", _INVISIBLE.sub("", text))
     for pattern, replacement in _DEFANGED:
         text = pattern.sub(replacement, text)
     return text
