@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
-from sitesift.models.ocr import TILE_HEIGHT, TILE_OVERLAP, Ocr
+from sitesift.models.ocr import MAX_SIDE, TILE_OVERLAP, Ocr
 from sitesift.models.weights import DETECTOR
 
 
@@ -56,9 +56,9 @@ def test_a_tall_picture_gives_each_line_once(ocr, shift):
     assert [line.box.y for line in lines] == pytest.approx([y for _, (_, y), _ in rows], abs=10)
 
 
-@pytest.mark.parametrize("top", [TILE_HEIGHT - TILE_OVERLAP - 60, TILE_HEIGHT - 110, TILE_HEIGHT - 60])
+@pytest.mark.parametrize("top", [MAX_SIDE - TILE_OVERLAP - 60, MAX_SIDE - 110, MAX_SIDE - 60])
 def test_a_large_line_across_two_tiles(ocr, top):
-    assert texts(ocr.read(picture((512, 1000), ("POKER", (30, top), 110)))) == ["POKER"]
+    assert texts(ocr.read(picture((400, 1500), ("POKER", (30, top), 110)))) == ["POKER"]
 
 
 def test_boxes_of_a_wide_picture_are_in_its_own_pixels(ocr):

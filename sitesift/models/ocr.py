@@ -26,9 +26,10 @@ MIN_SIDE = 6
 
 MIN_LINE_WIDTH = 160
 """A short line is padded to this at 48 pixels high, and costs as much as one that fills it."""
-MAX_WIDTH = 1280
+MAX_SIDE = 1280
 """Lines are found at full size up to this width: reducing a picture saves little and loses words."""
-TILE_HEIGHT = 768
+TILE_PIXELS = 1280 * 512
+"""Detection holds about 350 bytes for each pixel of a tile."""
 TILE_OVERLAP = 128
 
 Pixels = NDArray[np.uint8]
@@ -53,7 +54,7 @@ class Ocr:
             ocr_dir,
             device=target,
             limit_type="max",
-            limit_side_len=MAX_WIDTH,
+            limit_side_len=MAX_SIDE,
             thresh=0.3,
             box_thresh=0.5,
             unclip_ratio=1.5,
@@ -86,8 +87,9 @@ class Ocr:
 
     def _detect(self, pixels: Pixels) -> list[_Region]:
         height, width = pixels.shape[:2]
-        scale = min(1, MAX_WIDTH / width)
-        tile_height, overlap = int(TILE_HEIGHT / scale), int(TILE_OVERLAP / scale)
+        scale = min(1, MAX_SIDE / width)
+        tile_height = int(min(MAX_SIDE, TILE_PIXELS / min(width, MAX_SIDE)) / scale)
+        overlap = int(TILE_OVERLAP / scale)
         tops = range(0, max(1, height - overlap), tile_height - overlap)
         tiles = self._pool.map(
             lambda top: self._detect_tile(pixels[top : top + tile_height], top, scale), tops
@@ -131,8 +133,13 @@ def _paddle_device(wanted: Device) -> str:
 
 def _load(module: Any, model: OcrModel, ocr_dir: Path | None, **options: Any) -> Any:
     folder = model.folder(ocr_dir)
-    # An arena would keep the memory of the largest picture for good.
-    engine = {"intra_op_num_threads": 1, "log_severity_level": 3, "enable_cpu_mem_arena": False}
+    # An arena or a memory plan would keep the memory of the largest picture for good.
+    engine = {
+        "intra_op_num_threads": 1,
+        "log_severity_level": 3,
+        "enable_cpu_mem_arena": False,
+        "enable_mem_pattern": False,
+    }
     try:
         return module(
             model_name=model.name,
