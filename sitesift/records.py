@@ -54,6 +54,21 @@ class Entry:
     """The key of the archive that holds the page; empty for a live URL."""
 
 
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A URL that a worker holds. Only the holder of the latest `token` can finish it."""
+
+    id: int
+    token: str
+    url: str
+    bare: bool
+    archive: str
+    failures: int
+    """Visits that ended in a passing failure."""
+    crashes: int
+    """Times that a worker or its browser died while holding it."""
+
+
 class Box(NamedTuple):
     """A rectangle of the screenshot, in pixels."""
 
@@ -70,6 +85,15 @@ class Link:
     hidden: str | None = None
     """How it is kept from a visitor's sight, if it is."""
     offsite: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A part of the screenshot that the document's text does not explain."""
+
+    box: Box
+    explained: tuple[Box, ...] = ()
+    """The text and other pictures that lie on top of a background picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +114,7 @@ class Document:
     hidden_text: str = ""
     """Neither text includes that of off-site links, which speaks of other sites."""
     links: tuple[Link, ...] = ()
-    pictures: tuple[Box, ...] = ()
-    """Where the screenshot has pixels that the text does not explain."""
+    pictures: tuple[Picture, ...] = ()
     font_samples: tuple[FontSample, ...] = ()
 
 
@@ -113,6 +136,8 @@ class Capture:
     ip: str | None = None
     chain: tuple[Hop, ...] = ()
     certificate_error: str | None = None
+    dead_end: State | None = None
+    """The page loaded, then led on to an address that ended in this state."""
     document: Document = Document()
     html: str = ""
     screenshot: bytes = b""

@@ -52,10 +52,21 @@ class Settings(BaseModel):
     ocr_dir: Location | None = None
     full_ocr: bool = False
 
+    @property
+    def tab_count(self) -> int:
+        """A tab mostly waits, so a core can serve several."""
+        return self.tabs or min(4 * cores(), 24)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """A flag that is None or an empty tuple was not given."""
-    given = {name: value for name in Settings.model_fields if (value := os.environ.get(PREFIX + name.upper()))}
+    given = {
+        name: value for name in Settings.model_fields if (value := os.environ.get(PREFIX + name.upper()))
+    }
     given |= {name: value for name, value in flags.items() if value not in (None, ())}
     if config is None:
         default = _validate({"home": given["home"]} if "home" in given else {}).home / "sitesift.toml"

@@ -2,7 +2,12 @@
 
 import io
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 import chardet
@@ -10,11 +15,37 @@ import chardet
 from sitesift.errors import SitesiftError
 
 MAX_LINE_LENGTH = 1 << 24
+STANDARD_INPUT = "-"
 
 _SAMPLE_BYTES = 1 << 20
 _PIECE_BYTES = 1024
 # Long runs of ASCII would drown a few other letters. They go in fours, which keeps UTF-16 and UTF-32 aligned.
 _ASCII_RUN = re.compile(rb"(?<=[\t-~]{8})(?:[\t-~]{4})+(?=[\t-~]{8})")
+
+
+def name_of(argument: str) -> str:
+    if argument == STANDARD_INPUT:
+        return "standard input"
+    return Path(argument).absolute().name.encode(errors="replace").decode()
+
+
+@contextmanager
+def open_input(argument: str) -> Iterator[BinaryIO]:
+    """A file, a pipe or standard input, as a stream that can be read twice."""
+    with ExitStack() as stack:
+        try:
+            stream = (
+                sys.stdin.buffer
+                if argument == STANDARD_INPUT
+                else stack.enter_context(Path(argument).open("rb"))
+            )
+            if argument == STANDARD_INPUT or not stream.seekable():
+                spool = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, spool)
+                stream = spool
+        except OSError as error:
+            raise SitesiftError(f"cannot read {argument}: {error.strerror}") from error
+        yield stream
 
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitesift.crawler.addresses import is_allowed, refusal_for
+from sitesift.crawler.egress.addresses import is_allowed, refusal_for
 
 PUBLIC = "8.8.8.8 100.128.0.1 172.32.0.1 2606:4700::1 ::ffff:8.8.8.8 64:ff9b::808:808 2002:808:808::1"
 NOT_PUBLIC = """

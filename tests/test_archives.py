@@ -17,10 +17,10 @@ from mocks import asynchronous
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from sitesift.crawler.archives import open_archives
-from sitesift.crawler.network import DialError
-from sitesift.crawler.recorded import MAX_BODY_BYTES
-from sitesift.crawler.replay import Replay
+from sitesift.crawler.archives.finder import open_archives
+from sitesift.crawler.archives.recorded import MAX_BODY_BYTES
+from sitesift.crawler.archives.replay import Replay
+from sitesift.crawler.egress.network import DialError
 from sitesift.errors import SitesiftError
 from sitesift.records import State
 

@@ -6,8 +6,8 @@ from python_socks import ProxyError
 from python_socks.async_.asyncio import Proxy
 
 from sitesift.crawler import gate as gate_module
-from sitesift.crawler.gate import Gate
-from sitesift.crawler.network import Connection, DialError
+from sitesift.crawler.egress.gate import Gate
+from sitesift.crawler.egress.network import Connection, DialError
 from sitesift.records import State
 
 MB = 1024 * 1024

@@ -8,8 +8,8 @@ import pytest
 import trustme
 from mocks import Zone, asynchronous, closed_port, listener, name_server, proxy_server
 
-from sitesift.crawler.internet import Internet
-from sitesift.crawler.network import DialError
+from sitesift.crawler.egress.internet import Internet
+from sitesift.crawler.egress.network import DialError
 from sitesift.errors import SitesiftError
 from sitesift.records import State
 from sitesift.settings import Settings

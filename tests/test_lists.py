@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from sitesift.crawler import lists
+from sitesift.crawler.lists import reader as lists
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import read_lines
 

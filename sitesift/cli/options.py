@@ -1,0 +1,82 @@
+"""Options that several commands share."""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from sitesift.settings import Settings
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class Duration(click.ParamType[timedelta]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
+        units = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+        match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) *([smhdw]|(?:sec|min|hour|day|week)s?)?", value.lower())
+        if not match:
+            self.fail(f"{value!r} is not a duration such as 90m, 12h or 7d", param, ctx)
+        return timedelta(**{units[(match[2] or "d")[0]]: float(match[1])})
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def current_settings(**flags: Any) -> "Settings":
+    from sitesift.settings import load_settings
+
+    return load_settings(**click.get_current_context().find_root().params, **flags)
+
+
+output_format = click.option(
+    "--format", "style", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True
+)
+device = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where the models run.  [default: auto]"
+)
+sources = _together(
+    click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
+    click.option(
+        "--list", "list_name", default="", metavar="NAME", help="Name the list.  [default: the file's name]"
+    ),
+    click.option(
+        "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
+    ),
+    click.option(
+        "--max-age",
+        type=Duration(),
+        default="7d",
+        show_default=True,
+        help="Revisit live results older than this.",
+    ),
+)
+allow_address = click.option(
+    "--allow-address", multiple=True, metavar="CIDR", help="Allow a private or loopback range. Repeatable."
+)
+visiting = _together(
+    allow_address,
+    click.option(
+        "--resolver", multiple=True, metavar="ADDRESS", help="Name server: IP[:PORT] or an https URL."
+    ),
+    click.option("--proxy", metavar="URL", help="Upstream proxy, http:// or socks5://."),
+    click.option("--robots", is_flag=True, default=None, help="Obey robots.txt."),
+    click.option("--deadline", type=float, metavar="SECONDS", help="Time for one visit.  [default: 30]"),
+    click.option(
+        "--host-delay", type=float, metavar="SECONDS", help="Between visits to a host.  [default: 0.5]"
+    ),
+    click.option(
+        "--full-ocr", is_flag=True, default=None, help="OCR the whole screenshot, not just its pictures."
+    ),
+    device,
+)

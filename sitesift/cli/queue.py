@@ -1,0 +1,71 @@
+"""sitesift queue"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import print_rows, say, summary
+
+COLUMNS = ("line", "input", "outcome", "url", "reason", "source")
+
+
+@click.command()
+@options.sources
+@click.option("--dry-run", is_flag=True, help="Show what would become of each line, and queue nothing.")
+@options.output_format
+@options.allow_address
+def queue(
+    sources: Sequence[str],
+    list_name: str,
+    priority: int,
+    max_age: timedelta,
+    dry_run: bool,
+    style: str,
+    **flags: Any,
+) -> None:
+    """Add sites to the queue, for `sitesift worker` to scan.
+
+    jsonl and csv give the outcome of every line; so does the table in a dry run, and otherwise it shows
+    the rejected lines. Archives are captured here and now, since no worker can read their files.
+    """
+    from sitesift.cli.progress import show_progress
+    from sitesift.db.engine import open_database
+    from sitesift.db.enqueue import Order
+    from sitesift.records import Outcome
+    from sitesift.workers.intake import Intake
+    from sitesift.workers.scan import capture_archives
+
+    settings = options.current_settings(**flags)
+    engine = open_database(settings)
+    intake = Intake(engine, Order(list_name, max_age, priority, dry_run=dry_run), settings, waits=False)
+    outcomes: Counter[str] = Counter()
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for receipt in intake.read(sources):
+            entry = receipt.entry
+            outcomes[entry.outcome] += 1
+            if dry_run or style != "table" or entry.outcome is Outcome.REJECTED:
+                yield entry.line, entry.input, entry.outcome, entry.url, entry.reason, receipt.source
+
+    lines = rows()
+    try:
+        print_rows(style, COLUMNS, lines)
+    except BrokenPipeError:
+        for _ in lines:  # `queue big.txt | head` must still queue it all.
+            pass
+        raise
+    finally:
+        if outcomes:
+            say(f"{'Dry run' if dry_run else 'Input'}: {summary(outcomes)}")
+    if not outcomes:
+        say("Nothing was queued: the input is empty")
+    if intake.archives and not dry_run:
+        show_progress(
+            "Capturing",
+            outcomes[Outcome.QUEUED] + outcomes[Outcome.DUPLICATE],
+            capture_archives(engine, settings, intake),
+        )

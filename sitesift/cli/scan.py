@@ -1,0 +1,77 @@
+"""sitesift scan"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import print_rows, say, summary
+from sitesift.errors import SitesiftError
+
+if TYPE_CHECKING:
+    from sitesift.db.enqueue import Order
+    from sitesift.settings import Settings
+
+TABLE_COLUMNS = ("url", "state", "label", "confidence", "flags", "reason")
+FLAGS = {"needs_review": "review", "tampered": "tampered", "cloaked": "cloaked"}
+
+
+@click.command()
+@options.sources
+@options.output_format
+@options.visiting
+def scan(
+    sources: Sequence[str], list_name: str, priority: int, max_age: timedelta, style: str, **flags: Any
+) -> None:
+    """Visit and label sites, and print one row for each.
+
+    A SOURCE is a URL, a list file (text, CSV, xlsx, hosts, Adblock), - for standard input, a WARC, or saved
+    HTML (a file or a folder). Run again, the scan resumes and prints all the rows.
+    """
+    from sitesift.db.enqueue import Order
+
+    run_scan(sources, options.current_settings(**flags), Order(list_name, max_age, priority), style)
+
+
+def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style: str) -> None:
+    from sitesift.cli.progress import show_progress
+    from sitesift.db.engine import open_database
+    from sitesift.db.runs import ROW_FIELDS
+    from sitesift.records import Outcome
+    from sitesift.workers.scan import Scan
+
+    started = time.monotonic()
+    job = Scan(open_database(settings), settings, order)
+    outcomes: Counter[str] = Counter()
+    for receipt in job.queue(sources):
+        entry = receipt.entry
+        outcomes["known from before" if receipt.site_id and entry.reason else entry.outcome] += 1
+        if entry.outcome is Outcome.REJECTED:
+            say(f"{receipt.source}, line {entry.line}: rejected {entry.input[:100]!r}: {entry.reason}")
+    if not job.pages:
+        raise SitesiftError(f"nothing to scan: {summary(outcomes) or 'the input is empty'}")
+    say(f"Input: {summary(outcomes)}")
+    show_progress("Scanning", len(job.pages), job.work())
+
+    results: Counter[str] = Counter()
+    flagged: Counter[str] = Counter()
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for row in job.rows():
+            results[row["label"] or row["state"]] += 1
+            flagged.update(name for field, name in FLAGS.items() if row[field])
+            yield _table_row(row) if style == "table" else list(row.values())
+
+    print_rows(style, TABLE_COLUMNS if style == "table" else list(ROW_FIELDS), rows())
+    flag_counts = f"; flags: {summary(flagged)}" if flagged else ""
+    say(f"Done in {time.monotonic() - started:.1f} s: {summary(results)}{flag_counts}")
+
+
+def _table_row(row: dict[str, Any]) -> Sequence[Any]:
+    confidence = f"{row['confidence']:.2f}" if row["label"] else None
+    flags = ", ".join(name for field, name in FLAGS.items() if row[field])
+    return row["url"], row["state"], row["label"], confidence, flags, row["reasons"][0]

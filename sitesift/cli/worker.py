@@ -1,0 +1,33 @@
+"""sitesift worker"""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import say
+
+ROLES = ("crawl", "analyse")
+
+
+@click.command()
+@click.option("--role", "roles", type=click.Choice(ROLES), multiple=True, help="Repeatable.  [default: all]")
+@options.visiting
+def worker(roles: Sequence[str], **flags: Any) -> None:
+    """Work through the queue until stopped."""
+    from sitesift.db.engine import open_database
+    from sitesift.workers.crawl import CrawlPlan
+    from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+
+    settings = options.current_settings(**flags)
+    roles = roles or ROLES
+    posts = analyse_posts(settings, run=None) if "analyse" in roles else []
+    if "crawl" in roles:
+        posts.append(crawl_post(settings, CrawlPlan()))
+    with Crew(open_database(settings), posts) as crew:
+        say(f"Working as: {', '.join(roles)}. Ctrl-C stops.")
+        while True:
+            crew.watch()
+            time.sleep(0.5)

@@ -1,0 +1,1 @@
+"""WARC files and saved pages, replayed to the browser with no network."""

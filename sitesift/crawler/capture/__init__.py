@@ -1,0 +1,1 @@
+"""One visit in the browser. Start at visit.py."""

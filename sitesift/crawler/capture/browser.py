@@ -1,0 +1,89 @@
+"""Where the browser is, and how it is started and locked down."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from sitesift.errors import SitesiftError
+from sitesift.settings import Settings
+
+NAMES = ("chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome")
+INSTALL_HINT = "install Debian's chromium-headless-shell, or run `playwright install chromium --only-shell`"
+# Only these reach the browser, so that no password in our environment does.
+ENVIRONMENT = (
+    "PATH",
+    "HOME",
+    "LANG",
+    "TZ",
+    "TMPDIR",
+    "FONTCONFIG_PATH",
+    "FONTCONFIG_FILE",
+    "LD_LIBRARY_PATH",
+)
+ARGUMENTS = [
+    # Names are resolved by the gate alone, and nothing may travel by UDP round it.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--block-new-web-contents",
+    # A context holds no secrets, so all its frames can share a process and be read in one session.
+    "--disable-site-isolation-trials",
+    "--disable-blink-features=AutomationControlled",
+    "--disable-gpu",
+    "--js-flags=--max-old-space-size=512",
+]
+# Runs before the page's own scripts: dialogs answer at once, and shadow trees stay readable.
+PREPARE_PAGE = """{
+  window.alert = window.print = () => {};
+  window.confirm = () => true;
+  window.prompt = window.open = () => null;
+  const attach = Element.prototype.attachShadow;
+  Element.prototype.attachShadow = function (init) { return attach.call(this, {...init, mode: "open"}); };
+}"""
+
+
+def find_browser(settings: Settings) -> Path | None:
+    """None leaves it to Playwright, which looks in its own folder."""
+    if settings.browser:
+        if not (settings.browser.is_file() and os.access(settings.browser, os.X_OK)):
+            raise SitesiftError(f"the browser setting, {settings.browser}, is not a program")
+        return settings.browser
+    return next((Path(found) for name in NAMES if (found := shutil.which(name))), None)
+
+
+def is_sandboxed(settings: Settings) -> bool:
+    """Chromium refuses to start its sandbox as root."""
+    return settings.sandbox and os.geteuid() != 0
+
+
+def launch_options(settings: Settings) -> dict[str, Any]:
+    path = find_browser(settings)
+    return {
+        "executable_path": str(path) if path else None,
+        "chromium_sandbox": is_sandboxed(settings),
+        "args": ARGUMENTS,
+        "env": {name: os.environ[name] for name in ENVIRONMENT if name in os.environ},
+        "handle_sigint": False,
+    }
+
+
+def launch_failure(error: Exception) -> SitesiftError:
+    text = str(error)
+    if "Executable doesn't exist" in text:
+        return SitesiftError(f"no browser was found: {INSTALL_HINT}")
+    if "sandbox" in text.lower() and "--no-sandbox " not in text.partition("<launched>")[0]:
+        return SitesiftError(
+            "the browser cannot start its sandbox: allow unprivileged user namespaces, or install Debian's "
+            "chromium-sandbox. SITESIFT_SANDBOX=false runs hostile pages without it"
+        )
+    return SitesiftError(f"the browser does not start: {text.splitlines()[0]}")
+
+
+def user_agent(version: str) -> str:
+    major = version.partition(".")[0]
+    return (
+        "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
+        f"Chrome/{major}.0.0.0 Safari/537.36"
+    )

@@ -1,0 +1,87 @@
+"""The Scrapy download handler: scrapy-playwright's browser, with our own visit in it.
+
+The stock visit routes every request through Python and has no overall deadline.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from playwright.async_api import Browser, BrowserContext
+from playwright.async_api import Error as PlaywrightError
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+
+from sitesift.crawler.capture.browser import PREPARE_PAGE, launch_failure, user_agent
+from sitesift.crawler.capture.reading import HEIGHT, WIDTH
+
+VISITS_PER_BROWSER = 1000
+# Seconds past a visit's deadline after which the browser itself is taken to hang.
+GRACE = 20
+
+
+class BrowserLost(Exception):
+    """The browser died or hung, which says nothing about the page."""
+
+
+class VisitHandler(ScrapyPlaywrightDownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._tabs = asyncio.Semaphore(crawler.settings.getint("SITESIFT_TABS"))
+        self._patience = crawler.settings.getfloat("SITESIFT_DEADLINE") + GRACE
+        self._current: Browser | None = None
+        self._visits = 0
+        self._users: dict[Browser, int] = {}
+
+    async def download_request(self, request: Request) -> Response:
+        request.meta["capture"] = await request.meta["visit"].run(self._open_context)
+        return Response(request.url, request=request)
+
+    @asynccontextmanager
+    async def _open_context(self, proxy_url: str) -> AsyncIterator[BrowserContext]:
+        async with self._tabs, self._use_browser() as browser:
+            try:
+                async with asyncio.timeout(self._patience):
+                    context = await browser.new_context(
+                        proxy={"server": proxy_url, "bypass": "<-loopback>"},
+                        viewport={"width": WIDTH, "height": HEIGHT},
+                        user_agent=user_agent(browser.version),
+                        accept_downloads=False,
+                    )
+                    try:
+                        await context.add_init_script(PREPARE_PAGE)
+                        yield context
+                    finally:
+                        await asyncio.wait_for(context.close(), GRACE)
+            except (PlaywrightError, TimeoutError) as error:
+                if isinstance(error, TimeoutError) and self._current is browser:
+                    self._current = None
+                raise BrowserLost(str(error).partition("\n")[0] or "the browser hangs") from error
+            if not browser.is_connected():
+                raise BrowserLost("the browser died")
+
+    @asynccontextmanager
+    async def _use_browser(self) -> AsyncIterator[Browser]:
+        """Browsers grow, so each is replaced in time, and closed when its last visit ends."""
+        async with self.browser_launch_lock:
+            if not (self._current and self._current.is_connected()):
+                try:
+                    self._current = await self.browser_provider.launch_browser()
+                except PlaywrightError as error:
+                    raise launch_failure(error) from error
+                self._visits = 0
+            browser = self._current
+            self._visits += 1
+            if self._visits >= VISITS_PER_BROWSER:
+                self._current = None
+        self._users[browser] = self._users.get(browser, 0) + 1
+        try:
+            yield browser
+        finally:
+            self._users[browser] -= 1
+            if not self._users[browser] and not (browser is self._current and browser.is_connected()):
+                del self._users[browser]
+                with suppress(PlaywrightError):
+                    await browser.close()

@@ -1,0 +1,86 @@
+"""One visit: from a queued URL to its Capture."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+from time import monotonic
+
+from playwright.async_api import BrowserContext
+
+from sitesift.crawler.archives.recorded import Archive
+from sitesift.crawler.archives.replay import Replay
+from sitesift.crawler.capture.rendering import Rendering
+from sitesift.crawler.capture.robots import check_robots
+from sitesift.crawler.egress.gate import Gate
+from sitesift.crawler.egress.network import DialError, Network
+from sitesift.crawler.urls import host_of, port_of
+from sitesift.records import Capture, Job, State
+from sitesift.settings import Settings
+
+MAX_VISIT_BYTES = 64 * 2**20
+SLOW_DIAL = 0.3
+
+ContextOpener = Callable[[str], AbstractAsyncContextManager[BrowserContext]]
+
+
+class Visit:
+    def __init__(self, job: Job, internet: Network, archive: Archive | None, settings: Settings) -> None:
+        self.job = job
+        self._archive, self._settings = archive, settings
+        self._network = Replay(archive) if archive else internet
+        self._seconds_left = settings.deadline
+        self._dialling_since: float | None = None
+
+    @property
+    def stalled(self) -> bool:
+        """Still waiting for DNS or a connection, which needs no tab."""
+        return self._dialling_since is not None and monotonic() - self._dialling_since > SLOW_DIAL
+
+    async def run(self, open_context: ContextOpener) -> Capture:
+        """Raises DialError only when the fault is on our side of the network."""
+        url = self._archive.browser_url(self.job.url) if self._archive else self.job.url
+        capture = await self._try(url, open_context)
+        if self.job.bare and capture.state in (State.UNREACHABLE, State.TIMEOUT) and not _answered(capture):
+            capture = await self._try(url.replace("https:", "http:", 1), open_context)
+        if not self._archive:
+            return capture
+        own_url = {url: self.job.url}
+        return replace(
+            capture,
+            passing=False,
+            certificate_error=None,  # The certificate was the replay's own.
+            final_url=own_url.get(capture.final_url, capture.final_url),
+            chain=tuple(replace(hop, url=own_url.get(hop.url, hop.url)) for hop in capture.chain),
+        )
+
+    async def _try(self, url: str, open_context: ContextOpener) -> Capture:
+        async with Gate(self._network, MAX_VISIT_BYTES) as gate:
+            try:
+                await self._dial(gate, url)
+                async with open_context(gate.proxy_url) as context:
+                    started = monotonic()
+                    if self._settings.robots and not self._archive:
+                        await check_robots(context, url, self._seconds_left / 4)
+                    seconds = self._seconds_left - (monotonic() - started)
+                    capture = await Rendering(context, gate, seconds).capture(url)
+                    self._seconds_left -= monotonic() - started
+                    return capture
+            except DialError as failure:
+                if failure.ours:
+                    raise
+                return Capture(url, failure.state, (str(failure),), passing=failure.passing)
+
+    async def _dial(self, gate: Gate, url: str) -> None:
+        """A dead host is found out here, before it costs a browser context."""
+        started = self._dialling_since = monotonic()
+        try:
+            await gate.reach(host_of(url), port_of(url))
+        finally:
+            self._dialling_since = None
+            self._seconds_left = max(
+                self._seconds_left - (monotonic() - started), self._settings.deadline / 4
+            )
+
+
+def _answered(capture: Capture) -> bool:
+    return any(hop.status for hop in capture.chain)

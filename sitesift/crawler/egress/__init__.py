@@ -1,0 +1,1 @@
+"""The guard through which every connection of the browser passes."""

@@ -1,0 +1,94 @@
+"""Tunnels through the user's own HTTP or SOCKS5 proxy."""
+
+import asyncio
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from python_socks import ProxyConnectionError, ProxyError, ProxyType
+from python_socks.async_.asyncio import Proxy as ProxyClient
+
+from sitesift.crawler.egress.addresses import Address
+from sitesift.crawler.egress.network import DialError
+from sitesift.errors import SitesiftError
+from sitesift.records import State
+
+_SCHEMES = {
+    "http": (ProxyType.HTTP, 80),
+    "socks5": (ProxyType.SOCKS5, 1080),
+    "socks5h": (ProxyType.SOCKS5, 1080),
+}
+_BAD_CREDENTIALS = (401, 407)
+_FORBIDDEN = (403, 2)  # HTTP's code, and SOCKS5's
+_MAX_ADDRESSES = 3
+
+
+class Proxy:
+    def __init__(self, url: str, timeout: float) -> None:
+        self._timeout = timeout
+        try:
+            parts = urlsplit(url)
+            self._type, default_port = _SCHEMES[parts.scheme]
+            self._host, self._port = parts.hostname or "", parts.port or default_port
+            self._user, self._password = unquote(parts.username or ""), unquote(parts.password or "")
+            if not self._host.encode("idna") or parts.path.strip("/") or parts.query or parts.fragment:
+                raise ValueError
+        except (ValueError, KeyError):
+            raise SitesiftError(
+                "bad setting proxy: expected http://, socks5:// or socks5h://, then"
+                " [USER:PASSWORD@]HOST[:PORT], with punctuation in the password percent-encoded"
+            ) from None
+        credentials = self._user + self._password
+        if not credentials.isascii() or ":" in self._user or max(len(self._user), len(self._password)) > 255:
+            raise SitesiftError(
+                "bad setting proxy: the user and password must be ASCII and at most 255 characters each,"
+                " with no colon in the user"
+            )
+        self._name = f"the proxy at {parts.netloc.rpartition('@')[2]}"
+
+    async def check(self) -> None:
+        if not await self._is_up():
+            raise SitesiftError(f"{self._name} does not accept connections; check --proxy")
+
+    async def tunnel(self, addresses: Sequence[Address], port: int) -> tuple[socket.socket, str]:
+        """The tunnel, and the address that it leads to. Raises DialError, TimeoutError or OSError."""
+        # Many proxies have no IPv6.
+        *first, last = candidates = sorted(addresses, key=lambda address: address.version)[:_MAX_ADDRESSES]
+        share = self._timeout / len(candidates)
+        for address in first:
+            with suppress(OSError):
+                return await self._open(str(address), port, share), str(address)
+        return await self._open(str(last), port, share), str(last)
+
+    async def _open(self, ip: str, port: int, timeout: float) -> socket.socket:
+        client = ProxyClient(self._type, self._host, self._port, self._user, self._password)
+        try:
+            return await client.connect(ip, port, timeout)
+        except ProxyConnectionError:
+            raise self._our_fault("does not accept connections") from None
+        except TimeoutError:
+            if not await self._is_up():
+                raise self._our_fault("does not accept connections") from None
+            raise
+        except ProxyError as error:
+            # python-socks gives a failed SOCKS5 login no code.
+            if error.error_code in _BAD_CREDENTIALS or (not error.error_code and "authentic" in str(error)):
+                raise self._our_fault("rejects our credentials") from None
+            if error.error_code in _FORBIDDEN:
+                detail = f"{self._name} forbids a tunnel to {ip} port {port}; the site is not at fault"
+                raise DialError(State.REFUSED, detail) from None
+            raise OSError(f"{self._name} could not connect ({error})") from None
+
+    def _our_fault(self, fault: str) -> DialError:
+        detail = f"{self._name} {fault}; the site is not at fault"
+        return DialError(State.UNREACHABLE, detail, passing=True, ours=True)
+
+    async def _is_up(self) -> bool:
+        try:
+            async with asyncio.timeout(self._timeout / 2):
+                _, writer = await asyncio.open_connection(self._host, self._port)
+        except OSError:
+            return False
+        writer.close()
+        return True

@@ -1,0 +1,130 @@
+"""Host names to addresses, by the system's resolver or by the name servers that the user chose."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import dns.asyncbackend
+import dns.asyncresolver
+import dns.exception
+import dns.message
+import dns.name
+import dns.nameserver
+import dns.resolver
+
+from sitesift.crawler.egress.addresses import Address
+from sitesift.crawler.egress.network import DialError
+from sitesift.errors import SitesiftError
+from sitesift.records import State
+
+_CACHE_SECONDS = 60
+_CACHE_SIZE = 4096
+_IPV6_GRACE_SECONDS = 0.05
+# getaddrinfo cannot be interrupted, and dead names would fill asyncio's small pool. These start on demand.
+_THREADS = ThreadPoolExecutor(1024, thread_name_prefix="resolver")
+
+
+class Resolver:
+    def __init__(self, servers: Sequence[str], timeout: float) -> None:
+        self._names = ", ".join(servers)
+        self._servers = [_parse_server(server) for server in servers]
+        self._timeout = timeout
+        self._client = dns.asyncresolver.Resolver(configure=False)
+        self._client.nameservers = self._servers
+        self._client.timeout = min(2, timeout / max(1, len(servers)))
+        self._client.lifetime = timeout
+        self._cache: dict[str, tuple[float, asyncio.Task[list[Address]]]] = {}
+
+    async def resolve(self, host: str) -> list[Address]:
+        """At least one address. Raises DialError."""
+        expiry, lookup = self._cache.get(host, (0, None))
+        if lookup is None or expiry < time.monotonic():
+            lookup = asyncio.create_task(self._look_up(host))
+            lookup.add_done_callback(lambda done: self._forget_failure(host, done))
+            self._cache[host] = (time.monotonic() + _CACHE_SECONDS, lookup)
+            if len(self._cache) > _CACHE_SIZE:
+                del self._cache[next(iter(self._cache))]
+        # Other visits may be waiting for the same answer.
+        return await asyncio.shield(lookup)
+
+    async def check(self) -> None:
+        if self._servers and not any(await asyncio.gather(*map(self._answers, self._servers))):
+            raise SitesiftError(f"the resolver {self._names} does not answer; check --resolver")
+
+    async def _answers(self, server: dns.nameserver.Nameserver) -> bool:
+        question, backend = dns.message.make_query(".", "NS"), dns.asyncbackend.get_backend("asyncio")
+        for _ in range(2):
+            # Each transport has errors of its own, and dnspython passes them on.
+            with suppress(Exception):
+                await server.async_query(question, self._timeout / 2, None, 0, False, backend)
+                return True
+        return False
+
+    def _forget_failure(self, host: str, lookup: asyncio.Task[list[Address]]) -> None:
+        if lookup.cancelled() or lookup.exception():
+            self._cache.pop(host, None)
+
+    async def _look_up(self, host: str) -> list[Address]:
+        try:
+            async with asyncio.timeout(self._timeout):
+                found = await (self._ask_servers(host) if self._servers else _ask_system(host))
+        except (TimeoutError, dns.exception.Timeout):
+            raise DialError(State.DNS_ERROR, f"looking up {host} timed out", passing=True) from None
+        except (OSError, dns.resolver.NoNameservers) as error:
+            raise DialError(State.DNS_ERROR, f"looking up {host} failed: {error}", passing=True) from None
+        except (ValueError, dns.exception.DNSException):
+            raise DialError(State.DNS_ERROR, f"{host} is not a valid DNS name") from None
+        if not found:
+            raise DialError(State.DNS_ERROR, f"{host} has no address in DNS")
+        return [ip_address(address) for address in dict.fromkeys(found)]
+
+    async def _ask_servers(self, host: str) -> list[str]:
+        ipv6 = asyncio.create_task(self._query(host, "AAAA"))
+        try:
+            if not (found := await self._query(host, "A")):
+                return await ipv6
+            # Some name servers fail or ignore AAAA questions.
+            with suppress(TimeoutError, dns.exception.DNSException):
+                found += await asyncio.wait_for(ipv6, _IPV6_GRACE_SECONDS)
+            return found
+        finally:
+            ipv6.cancel()
+            await asyncio.gather(ipv6, return_exceptions=True)
+
+    async def _query(self, host: str, kind: str) -> list[str]:
+        try:
+            return [record.address for record in await self._client.resolve(dns.name.from_text(host), kind)]
+        except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer):
+            return []
+
+
+async def _ask_system(host: str) -> list[str]:
+    loop = asyncio.get_running_loop()
+    try:
+        found = await loop.run_in_executor(_THREADS, socket.getaddrinfo, host, None, 0, socket.SOCK_STREAM)
+    except socket.gaierror as error:
+        if error.errno == socket.EAI_AGAIN:
+            raise
+        return []
+    return [str(address[0]) for *_, address in found]
+
+
+def _parse_server(text: str) -> dns.nameserver.Nameserver:
+    with suppress(ValueError):
+        return dns.nameserver.Do53Nameserver(str(ip_address(text)))
+    with suppress(ValueError):
+        parts = urlsplit(text if "://" in text else f"//{text}")
+        if parts.hostname and parts.port != 0 and "@" not in parts.netloc:
+            if parts.scheme == "https":
+                return dns.nameserver.DoHNameserver(text)
+            if not parts.scheme and not parts.path:
+                return dns.nameserver.Do53Nameserver(str(ip_address(parts.hostname)), parts.port or 53)
+    raise SitesiftError(
+        f"bad setting resolver: {text.rpartition('@')[2]!r} is not IP, IP:PORT, [IPv6]:PORT"
+        " or an https:// URL without credentials"
+    )

@@ -1,0 +1,1 @@
+"""URL lists, in the formats that people have them."""

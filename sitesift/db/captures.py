@@ -1,0 +1,97 @@
+"""Stores captures, with their HTML, text and screenshot once per content hash, and loads them again."""
+
+import hashlib
+import zlib
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, insert, select, update
+
+from sitesift.db.engine import clock, lock, upsert
+from sitesift.db.leases import UNLEASED, held
+from sitesift.db.tables import blobs, captures, jobs
+from sitesift.db.tallies import Changes, Stage, count
+from sitesift.db.verdicts import finish
+from sitesift.records import Capture, Document, Hop, Job, State, Verdict
+
+DOCUMENT = TypeAdapter(Document)
+
+
+def store_capture(connection: Connection, job: Job, capture: Capture, route: str) -> bool:
+    """Passes the job on to analysis, or ends it if there is no page. False if the lease was lost."""
+    contents = {}
+    if capture.screenshot:
+        contents = {
+            "document": DOCUMENT.dump_json(capture.document),
+            "html": capture.html.encode(),
+            "screenshot": capture.screenshot,
+        }
+    hashes = {name: hashlib.sha256(content).digest() for name, content in contents.items()}
+    packed = [
+        {"sha256": hashes[name], "deflated": zlib.compress(content, 3)} for name, content in contents.items()
+    ]
+
+    if connection.dialect.name == "sqlite":
+        lock(connection, "results")
+    row = connection.execute(select(jobs).where(held(job)).with_for_update()).first()
+    if row is None:
+        return False
+    if packed:
+        connection.execute(upsert(connection, blobs).on_conflict_do_nothing(), packed)
+    now = clock(connection)
+    values = {
+        "site_id": row.site_id,
+        "archive": job.archive,
+        "list": row.list,
+        "route": route,
+        "scanned_at": datetime.fromtimestamp(now, UTC),
+        "final_url": capture.final_url,
+        "state": capture.state,
+        "notes": [note.replace("\0", "") for note in capture.notes],
+        "status": capture.status,
+        "ip": capture.ip,
+        "chain": [asdict(hop) for hop in capture.chain],
+        "certificate_error": capture.certificate_error,
+        "dead_end": capture.dead_end,
+        "title": capture.document.title,
+    }
+    capture_id = connection.scalar(insert(captures).returning(captures.c.id), values | hashes)
+    changes = Changes({(row.list, row.stage, ""): -1, (row.list, Stage.ANALYSE, ""): 1})
+    moved = (
+        update(jobs)
+        .where(held(job))
+        .values(stage=Stage.ANALYSE, capture_id=capture_id, due_at=now, crashes=0)
+    )
+    if packed:
+        connection.execute(moved.values(UNLEASED))
+        count(connection, changes)
+    else:
+        connection.execute(moved)
+        finish(connection, [(job, Verdict(capture.state, tuple(values["notes"])))], changes)
+    return True
+
+
+def load_capture(connection: Connection, job: Job) -> Capture | None:
+    """What analysis needs, which leaves out the HTML. None if the lease was lost."""
+    row = connection.execute(select(captures).select_from(jobs.join(captures)).where(held(job))).first()
+    if row is None:
+        return None
+    return Capture(
+        final_url=row.final_url,
+        state=State(row.state),
+        notes=tuple(row.notes),
+        status=row.status,
+        ip=row.ip,
+        chain=tuple(Hop(**hop) for hop in row.chain),
+        certificate_error=row.certificate_error,
+        dead_end=State(row.dead_end) if row.dead_end else None,
+        document=DOCUMENT.validate_json(load_blob(connection, row.document)),
+        screenshot=load_blob(connection, row.screenshot),
+    )
+
+
+def load_blob(connection: Connection, sha256: bytes) -> bytes:
+    return zlib.decompress(
+        connection.execute(select(blobs.c.deflated).where(blobs.c.sha256 == sha256)).scalar_one()
+    )

@@ -1,0 +1,40 @@
+"""Brings a database to the schema of this release."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, inspect, text
+
+from sitesift.errors import SitesiftError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+# Migration files are named NNNN_what.py. Reading the names spares most commands the import of Alembic.
+REVISIONS = sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+VERSION_TABLE = "sitesift_version"
+
+
+def ensure_schema(engine: Engine, lock: Callable[[Connection, str], None]) -> None:
+    with engine.connect() as connection:
+        revision = _revision(connection)
+    if revision == REVISIONS[-1]:
+        return
+    if revision is not None and revision not in REVISIONS:
+        raise SitesiftError(
+            f"the database was written by a newer sitesift (schema {revision}); upgrade this one"
+        )
+
+    from alembic import command
+    from alembic.config import Config
+
+    with engine.begin() as connection:
+        lock(connection, "schema")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return revision

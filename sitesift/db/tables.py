@@ -1,0 +1,182 @@
+"""The tables. They are private: users query the views, which the migrations define."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_name)s_key",
+        "ix": "%(table_name)s_by_%(column_0_name)s",
+    }
+)
+Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers rows only for INTEGER keys.
+Json = JSON().with_variant(JSONB, "postgresql")
+Time = DateTime(timezone=True)
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Id, primary_key=True),
+    # PostgreSQL cannot hold a long URL in a unique index.
+    Column("url_hash", LargeBinary, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False, index=True),
+    Index("sites_by_url", "url", postgresql_using="hash"),
+)
+
+# A row is unfinished work. Times in the queue are seconds since 1970, by the database's clock.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("archive", Text, nullable=False),
+    Column("bare", Boolean, nullable=False),
+    Column("list", Text, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("run", Text, comment="The scan that waits for it, if any"),
+    Column("stage", Text, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("crashes", Integer, nullable=False, server_default="0"),
+    Column("capture_id", ForeignKey("captures.id")),
+    Column("worker", Text),
+    Column("token", Text),
+    Column("lease_until", Double),
+    UniqueConstraint("site_id", "archive"),
+    CheckConstraint("(stage = 'analyse') = (capture_id IS NOT NULL)", name="analysis_has_a_capture"),
+    CheckConstraint("(token IS NULL) = (lease_until IS NULL)", name="token_has_a_lease"),
+    Index("jobs_in_order", "stage", "priority", "due_at", "id"),
+    Index(
+        "jobs_of_run",
+        *("run", "stage", "priority", "due_at", "id"),
+        sqlite_where=text("run IS NOT NULL"),
+        postgresql_where=text("run IS NOT NULL"),
+    ),
+    Index(
+        "jobs_leased",
+        "lease_until",
+        sqlite_where=text("lease_until IS NOT NULL"),
+        postgresql_where=text("lease_until IS NOT NULL"),
+    ),
+)
+
+# The pace of hosts that are being visited; see pacing.py.
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("next_at", Double, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("booked_until", Double, nullable=False),
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("sha256", LargeBinary, primary_key=True),
+    Column("deflated", LargeBinary, nullable=False),
+)
+
+captures = Table(
+    "captures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("archive", Text, nullable=False),
+    Column("list", Text, nullable=False),
+    Column("route", Text, nullable=False, comment="A digest of the network settings of the visit"),
+    Column("scanned_at", Time, nullable=False),
+    Column("final_url", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("notes", Json, nullable=False),
+    Column("status", Integer),
+    Column("ip", Text),
+    Column("chain", Json, nullable=False),
+    Column("certificate_error", Text),
+    Column("dead_end", Text),
+    Column("title", Text, nullable=False),
+    Column("document", ForeignKey("blobs.sha256")),
+    Column("html", ForeignKey("blobs.sha256")),
+    Column("screenshot", ForeignKey("blobs.sha256")),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("capture_id", ForeignKey("captures.id"), nullable=False, index=True),
+    Column("is_current", Boolean, nullable=False),
+    Column("judged_at", Time, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("label", Text),
+    Column("confidence", Double),
+    Column("needs_review", Boolean, nullable=False),
+    Column("tampered", Boolean, nullable=False),
+    Column("cloaked", Boolean),
+    Column("scores", Json, nullable=False),
+    Column("reasons", Json, nullable=False),
+    Column("findings", Json, nullable=False),
+    Column("ocr", Json, nullable=False),
+    Column("model", ForeignKey("models.version")),
+    CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),
+    Index(
+        "one_current_verdict",
+        "site_id",
+        unique=True,
+        sqlite_where=text("is_current"),
+        postgresql_where=text("is_current"),
+    ),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("recipe", Text, nullable=False),
+    Column("added_at", Time, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("node", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("done", BigInteger, nullable=False),
+    Column("note", Text, nullable=False),
+)
+
+# Running counts of jobs and current verdicts, so that `status` never counts rows; see tallies.py.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("list", Text, primary_key=True),
+    Column("stage", Text, primary_key=True),
+    Column("result", Text, primary_key=True),
+    Column("shard", Integer, primary_key=True, autoincrement=False),
+    Column("count", BigInteger, nullable=False),
+)

@@ -1,0 +1,104 @@
+"""The capture stage: feeds the spider from the queue, and stores what it brings back."""
+
+import hashlib
+import logging
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from sitesift.crawler.archives.recorded import Archive
+from sitesift.db.captures import store_capture
+from sitesift.db.engine import open_database
+from sitesift.db.leases import give_back
+from sitesift.db.status import analysis_backlog
+from sitesift.db.tallies import Stage
+from sitesift.records import Capture, Job, State
+from sitesift.settings import Settings
+from sitesift.workers.shift import MAX_CRASHES, Shift, transact
+
+logger = logging.getLogger(__name__)
+
+FIRST_RETRY_SECONDS = 2
+PAUSE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class CrawlPlan:
+    run: str | None = None
+    """Take only the jobs of this scan."""
+    archives: Mapping[str, Archive] = field(default_factory=dict)
+    live: bool = True
+    max_backlog: int | None = 200
+    """Wait while this many captures await analysis."""
+
+
+def route_of(settings: Settings) -> str:
+    """Changes with the settings that can turn a failed visit into a good one."""
+    parts = (
+        sorted(map(str, settings.allow_address)),
+        settings.resolver,
+        bool(settings.proxy),
+        settings.robots,
+    )
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+class QueueFeed:
+    def __init__(
+        self, shift: Shift, plan: CrawlPlan, settings: Settings, stopping: Callable[[], bool]
+    ) -> None:
+        self.stopping = stopping
+        self._shift, self._plan, self._settings = shift, plan, settings
+        self._paused_until = 0.0
+
+    def take(self, count: int) -> list[Job]:
+        if time.monotonic() < self._paused_until:
+            return []
+        if self._analysis_is_behind():
+            self._shift.note = "waiting for analysis to catch up"
+            return []
+        self._shift.note = ""
+        jobs = self._shift.claim(Stage.REPLAY, count) if self._plan.archives else []
+        if self._plan.live and len(jobs) < count:
+            jobs += self._shift.claim(Stage.CAPTURE, count - len(jobs), self._settings.host_delay)
+        for job in jobs:
+            if job.crashes >= MAX_CRASHES:
+                note = f"set aside: the crawler or its browser died {job.crashes} times on this page"
+                self.captured(job, Capture(job.url, State.CRASHED, (note,)))
+        return [job for job in jobs if job.crashes < MAX_CRASHES]
+
+    def captured(self, job: Job, capture: Capture) -> None:
+        # A timeout costs a whole deadline, so it gets one more try at most.
+        retries = min(self._settings.retries, 1) if capture.state is State.TIMEOUT else self._settings.retries
+        if capture.passing and job.failures < retries:
+            delay = FIRST_RETRY_SECONDS * 3**job.failures * random.uniform(1, 1.3)
+            self._shift.settle([job], lambda connection: give_back(connection, job, delay, failed=True))
+        else:
+            route = route_of(self._settings)
+            self._shift.settle([job], lambda connection: store_capture(connection, job, capture, route))
+
+    def crashed(self, job: Job, cause: str) -> None:
+        logger.warning("the visit to %s was broken off: %s", job.url[:200], cause)
+        self._shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=True))
+
+    def postponed(self, job: Job, cause: str) -> None:
+        if time.monotonic() >= self._paused_until:
+            logger.warning("pausing for %d s: %s", PAUSE_SECONDS, cause)
+        self._paused_until = time.monotonic() + PAUSE_SECONDS
+        self._shift.note = f"paused: {cause}"
+        self._shift.settle([job], lambda connection: give_back(connection, job, PAUSE_SECONDS))
+
+    def _analysis_is_behind(self) -> bool:
+        limit, run = self._plan.max_backlog, self._plan.run
+        return (
+            limit is not None
+            and transact(self._shift.engine, lambda c: analysis_backlog(c, run, limit)) >= limit
+        )
+
+
+def run_crawler(stopping: Callable[[], bool], settings: Settings, plan: CrawlPlan) -> None:
+    from sitesift.crawler.spider import crawl  # Only the crawler's process needs Scrapy.
+
+    with Shift(open_database(settings), "crawl", plan.run) as shift:
+        crawl(QueueFeed(shift, plan, settings, stopping), plan.archives, settings)
