@@ -1,0 +1,136 @@
+"""Fixtures for every test: an isolated environment, both databases, and the real command."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psycopg2
+import pytest
+
+from sitesift.db.engine import open_database
+from sitesift.settings import PREFIX, load_settings
+
+COMMAND = (sys.executable, "-m", "sitesift")
+COMMAND_TIMEOUT = 300
+# These say where this machine keeps its browser and weights, and how it can run them.
+MACHINE_SETTINGS = {"SITESIFT_BROWSER", "SITESIFT_SANDBOX", "SITESIFT_OCR_DIR"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forget_user_settings(tmp_path_factory):
+    """Covers fixtures of a wider scope than `home`."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(PREFIX) and name not in MACHINE_SETTINGS]:
+            patch.delenv(name)
+        patch.setenv("SITESIFT_HOME", str(tmp_path_factory.mktemp("session") / "home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """SITESIFT_HOME, which does not exist yet."""
+    path = tmp_path_factory.mktemp("sitesift") / "home"
+    monkeypatch.setenv("SITESIFT_HOME", str(path))
+    return path
+
+
+def _postgresql_programs():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda p: float(p.parts[-3]))
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    if initdb is None:
+        pytest.fail("PostgreSQL is not installed: run `scripts/system.sh servers`")
+    return Path(initdb).resolve().parent
+
+
+def _wait_for(server, url):
+    while server.poll() is None:
+        with suppress(psycopg2.OperationalError):
+            return psycopg2.connect(url)
+        time.sleep(0.05)
+    pytest.fail("PostgreSQL did not start")
+
+
+@pytest.fixture(scope="session")
+def new_postgresql_database():
+    """A function that returns the URL of an empty database, in a server that lasts for the session."""
+    programs, password = _postgresql_programs(), secrets.token_hex(8)
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    address = f"postgresql://sitesift:{password}@127.0.0.1:{port}"
+    with tempfile.TemporaryDirectory(prefix="sitesift-postgresql-") as folder:
+        Path(folder, "password").write_text(password)
+        launch = {"cwd": folder, "stdout": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            launch |= {"user": "nobody", "extra_groups": []}
+            for path in (folder, Path(folder, "password")):
+                shutil.chown(path, "nobody")
+        create = "-D data -U sitesift --pwfile=password --auth=password -E UTF8 --no-locale --no-sync"
+        subprocess.run([programs / "initdb", *create.split()], check=True, **launch)
+        serve = f"-D data -h 127.0.0.1 -p {port} -k {folder} -F -c log_min_messages=panic"
+        with subprocess.Popen([programs / "postgres", *serve.split()], **launch) as server:
+            try:
+                with closing(_wait_for(server, f"{address}/postgres")) as admin:
+                    admin.autocommit = True
+
+                    def create_database():
+                        name = f"test_{secrets.token_hex(6)}"
+                        admin.cursor().execute(f"CREATE DATABASE {name}")
+                        return f"{address}/{name}"
+
+                    yield create_database
+            finally:
+                server.send_signal(signal.SIGQUIT)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    """Points the settings at an empty database of each kind in turn, and returns the kind."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("SITESIFT_DATABASE_URL", request.getfixturevalue("new_postgresql_database")())
+    return request.param
+
+
+@pytest.fixture
+def engine(database):
+    engine = open_database(load_settings())
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def start_sitesift():
+    """Starts the real command in a process group of its own, which is killed after the test."""
+    started = []
+
+    def start(*arguments, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options = pipes | {"encoding": "utf-8", "start_new_session": True} | options
+        started.append(subprocess.Popen([*COMMAND, *map(str, arguments)], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def sitesift(start_sitesift):
+    """Runs the real command to its end. `input` is text or bytes; `stdout` and `stderr` come back as text."""
+
+    def run(*arguments, input="", **options):
+        process = start_sitesift(*arguments, encoding=None, **options)
+        data = input.encode() if isinstance(input, str) else input
+        stdout, stderr = (output.decode() for output in process.communicate(data, COMMAND_TIMEOUT))
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    return run
