@@ -1,9 +1,13 @@
 """Settings: flags, then SITESIFT_* variables, then one TOML file, then the defaults."""
 
+import logging
 import os
+import re
 import tomllib
+from collections.abc import Mapping
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -12,21 +16,50 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    IPvAnyNetwork,
+    PlainValidator,
     SecretStr,
     ValidationError,
 )
 
 from sitesift.errors import SitesiftError
 
+logger = logging.getLogger(__name__)
+
 PREFIX = "SITESIFT_"
+CONFIG_VARIABLE = PREFIX + "CONFIG"
+SECRETS = ("database_url", "proxy")
+LOCATIONS = ("home", "browser", "ocr_dir")
 
 
-def _split_commas(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+def _split_commas(value: Any) -> list[str]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return [word for part in parts for word in str(part).replace(",", " ").split()]
 
 
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+def _network(text: str) -> IPv4Network | IPv6Network:
+    """127.0.0.1/8 is read as `ip address` means it: the range that holds that address."""
+    try:
+        return ip_network(text, strict=False)
+    except ValueError:
+        raise ValueError("expected an IP address, or a range such as 10.0.0.0/8") from None
+
+
+def _location(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("there is no such user's home folder") from None
+
+
+def _unambiguous(url: SecretStr) -> SecretStr:
+    """The end of such a password would be taken for the host, and so be sent to DNS and shown in errors."""
+    if re.search(r"://[^:/]*:[^@]*@(?![^@]*\?\w+=)[^@]*@", url.get_secret_value()):
+        raise ValueError("write an @ in the password as %40")
+    return url
+
+
+Location = Annotated[Path, AfterValidator(_location)]
+Network = Annotated[IPv4Network | IPv6Network, PlainValidator(_network)]
 
 
 class Settings(BaseModel):
@@ -35,9 +68,9 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     home: Location = user_data_path("sitesift")
-    database_url: SecretStr | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_unambiguous)] | None = None
 
-    allow_address: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_split_commas)] = ()
+    allow_address: Annotated[tuple[Network, ...], BeforeValidator(_split_commas)] = ()
     resolver: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
     proxy: SecretStr | None = None
     browser: Location | None = None
@@ -62,33 +95,66 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Given(NamedTuple):
+    value: Any
+    origin: str
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """A flag that is None or an empty tuple was not given."""
-    given = {
-        name: value for name in Settings.model_fields if (value := os.environ.get(PREFIX + name.upper()))
+    """A flag that is None or an empty tuple was not given, and nor was an empty variable."""
+    given = _read_variables() | {
+        name: _Given(value, "--" + name.replace("_", "-"))
+        for name, value in flags.items()
+        if value not in (None, ())
     }
-    given |= {name: value for name, value in flags.items() if value not in (None, ())}
-    if config is None:
-        default = _validate({"home": given["home"]} if "home" in given else {}).home / "sitesift.toml"
-        config = default if default.exists() else None
-    return _validate((_read_file(config) if config else {}) | given)
+    if config := config or _default_file(given):
+        given = _read_file(config) | given
+    return _validate(given)
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def _read_variables() -> dict[str, _Given]:
+    names = {PREFIX + name.upper(): name for name in Settings.model_fields}
+    variables = {key: value for key, value in os.environ.items() if key.startswith(PREFIX) and value}
+    for key in sorted(variables.keys() - names.keys() - {CONFIG_VARIABLE}):
+        logger.warning("%s is not a setting, and is ignored", key)
+    return {names[key]: _Given(value, key) for key, value in variables.items() if key in names}
+
+
+def _default_file(given: dict[str, _Given]) -> Path | None:
+    if named := os.environ.get(CONFIG_VARIABLE):
+        return Path(named)
+    path = _validate({"home": given["home"]} if "home" in given else {}).home / "sitesift.toml"
+    return path if path.exists() else None
+
+
+def _read_file(path: Path) -> dict[str, _Given]:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise SitesiftError(f"cannot read the settings in {path} as UTF-8 TOML: {error}") from error
-    return {name.replace("-", "_"): value for name, value in table.items()}
+    except OSError as error:
+        raise SitesiftError(f"cannot read the settings in {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise SitesiftError(f"cannot read the settings in {path} as UTF-8 TOML: {error}") from None
+    values = {name.replace("-", "_"): value for name, value in table.items()}
+    for name in LOCATIONS:
+        if isinstance(value := values.get(name), str) and not value.startswith("~"):
+            values[name] = str(path.parent / value)
+    return {name: _Given(value, str(path)) for name, value in values.items()}
 
 
-def _validate(values: dict[str, Any]) -> Settings:
+def _validate(given: dict[str, _Given]) -> Settings:
     try:
-        return Settings(**values)
+        return Settings.model_validate({name: each.value for name, each in given.items()})
     except ValidationError as error:
-        # The values stay out of the message, since some hold passwords.
-        faults = [
-            f"{fault['loc'][0]}: {'no such setting' if fault['type'] == 'extra_forbidden' else fault['msg']}"
-            for fault in error.errors()
-        ]
-        raise SitesiftError("bad setting " + "; ".join(faults)) from None
+        raise SitesiftError("; ".join(_describe(fault, given) for fault in error.errors())) from None
+
+
+def _describe(fault: Mapping[str, Any], given: dict[str, _Given]) -> str:
+    name, value = fault["loc"][0], fault["input"]
+    subject = f"bad setting {name} (from {given[name].origin})"
+    if fault["type"] == "extra_forbidden":
+        return f"{subject}: no such setting"
+    cause = fault["msg"].removeprefix("Value error, ")
+    # A URL may hold a password, even one given to the wrong setting.
+    if name in SECRETS or re.search("@|://", str(value)):
+        return f"{subject}: {cause}"
+    return f"{subject}: {str(value)[:100]!r}: {cause}"

@@ -3,14 +3,16 @@
 import os
 import signal
 import sys
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from sitesift.cli import options
 from sitesift.cli.classify import classify
 from sitesift.cli.demo import demo
 from sitesift.cli.doctor import doctor
+from sitesift.cli.output import say
 from sitesift.cli.queue import queue
 from sitesift.cli.scan import scan
 from sitesift.cli.sql import sql
@@ -24,17 +26,25 @@ INTERRUPTED = 130
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        _reopen_closed_streams()
         try:
             return super().invoke(ctx)
         except SitesiftError as error:
             raise click.ClickException(printable(str(error))) from None
+        except click.ClickException as error:
+            error.message = printable(error.message)
+            raise
         except KeyboardInterrupt:
-            click.echo("Stopped. Nothing is lost: run the same command to go on.", err=True)
+            say(f"Stopped. {ctx.meta.get('advice', '')}".rstrip())
             sys.exit(INTERRUPTED)
-        except BrokenPipeError:
-            # The reader has seen enough, as `head` does. Python would complain again when it flushes.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:  # The reader has seen enough, as `head` does.
+            _abandon_output()
             sys.exit(128 + signal.SIGPIPE)
+        except OSError as error:
+            _abandon_output()
+            raise click.ClickException(printable(str(error))) from None
+        except click.exceptions.Exit:  # After --help, which must not wait for the imports below.
+            raise
         except Exception as error:
             from sqlalchemy.exc import OperationalError
 
@@ -45,16 +55,33 @@ class Commands(click.Group):
             raise
 
 
+def _reopen_closed_streams() -> None:
+    """Otherwise the next file to be opened, such as the database, would take the place of one."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
+
+
+def _abandon_output() -> None:
+    """Python would complain again when it flushes."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _accept_locations(command: click.Command) -> None:
+    """--home and --config may come before or after a command's name."""
+    options.locations(command)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _accept_locations(subcommand)
+
+
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.option(
-    "--config",
-    type=click.Path(path_type=Path),
-    envvar="SITESIFT_CONFIG",
-    help="Settings file.  [default: sitesift.toml in the home]",
-)
-@click.option("--home", type=click.Path(path_type=Path), help="Folder of the embedded database.")
 @click.version_option(package_name="sitesift")
-def main(config: Path | None, home: Path | None) -> None:
+def main() -> None:
     """Crawl URL lists with a real browser, and label each site gambling, porn, attraction or normal."""
     configure_logging()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -62,3 +89,4 @@ def main(config: Path | None, home: Path | None) -> None:
 
 for command in (scan, queue, worker, status, sql, classify, demo, doctor):
     main.add_command(command)
+_accept_locations(main)

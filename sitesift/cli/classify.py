@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from sitesift.cli import options
-from sitesift.cli.output import print_rows
+from sitesift.cli.output import print_rows, say
+from sitesift.cli.reading import prompt_if_typed
 
 BATCH = 256
 COLUMNS = ("input", "label", "confidence", "state", "needs_review", "reasons")
@@ -19,7 +20,7 @@ def classify() -> None:
 
 
 @classify.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.argument("file", type=click.Path(readable=False, allow_dash=True))
 @options.output_format
 @options.device
 def text(file: str, style: str, **flags: Any) -> None:
@@ -31,14 +32,22 @@ def text(file: str, style: str, **flags: Any) -> None:
 
     def rows(lines: Iterator[str]) -> Iterator[Sequence[Any]]:
         batch = list(islice(lines, BATCH))  # A bad file is refused before the models load.
+        if not batch:
+            say(f"Nothing to classify: {name_of(file)} is empty")
+            return
         from sitesift.models.classifier import TextClassifier
 
         classifier = TextClassifier(settings, cores())
         while batch:
             for line, v in zip(batch, classifier.classify(batch), strict=True):
-                reasons = v.reasons[0] if style == "table" else v.reasons
-                yield line, v.label, v.confidence, v.state, v.needs_review, reasons
+                if style == "table":
+                    confidence = None if v.confidence is None else f"{v.confidence:.2f}"
+                    yield line, v.label, confidence, v.state, v.needs_review, next(iter(v.reasons), None)
+                else:
+                    yield line, v.label, v.confidence, v.state, v.needs_review, v.reasons
             batch = list(islice(lines, BATCH))
 
+    prompt_if_typed([file])
     with open_input(file) as stream:
-        print_rows(style, COLUMNS, rows(line for line in read_lines(stream, name_of(file)) if line.strip()))
+        lines = (line for line in read_lines(stream, name_of(file)) if line.strip())
+        print_rows(style, COLUMNS, rows(lines), notes=("reasons",))

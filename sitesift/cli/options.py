@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,11 +37,38 @@ def _together(*options: Decorator) -> Decorator:
 def current_settings(**flags: Any) -> "Settings":
     from sitesift.settings import load_settings
 
-    return load_settings(**click.get_current_context().find_root().params, **flags)
+    meta = click.get_current_context().meta
+    return load_settings(meta.get("config"), home=meta.get("home"), **flags)
 
 
+def if_interrupted(advice: str) -> None:
+    """What to tell the user after Ctrl-C."""
+    click.get_current_context().meta["advice"] = advice
+
+
+def _remember(ctx: click.Context, param: click.Parameter, value: Path | None) -> None:
+    if value is not None:
+        ctx.meta[str(param.name)] = value
+
+
+def _location(name: str, metavar: str, description: str) -> Decorator:
+    kind = click.Path(path_type=Path)
+    return click.option(
+        name, type=kind, metavar=metavar, expose_value=False, callback=_remember, help=description
+    )
+
+
+locations = _together(
+    _location("--home", "FOLDER", "Where the embedded database is kept."),
+    _location("--config", "FILE", "Settings file.  [default: sitesift.toml in the home]"),
+)
 output_format = click.option(
-    "--format", "style", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True
+    "--format",
+    "style",
+    type=click.Choice(["table", "jsonl", "csv"]),
+    default="table",
+    show_default=True,
+    help="How to print the rows.",
 )
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where the models run.  [default: auto]"
@@ -70,13 +98,13 @@ visiting = _together(
         "--resolver", multiple=True, metavar="ADDRESS", help="Name server: IP[:PORT] or an https URL."
     ),
     click.option("--proxy", metavar="URL", help="Upstream proxy, http:// or socks5://."),
-    click.option("--robots", is_flag=True, default=None, help="Obey robots.txt."),
+    click.option("--robots/--no-robots", default=None, help="Obey robots.txt.  [default: no]"),
     click.option("--deadline", type=float, metavar="SECONDS", help="Time for one visit.  [default: 30]"),
     click.option(
         "--host-delay", type=float, metavar="SECONDS", help="Between visits to a host.  [default: 0.5]"
     ),
     click.option(
-        "--full-ocr", is_flag=True, default=None, help="OCR the whole screenshot, not just its pictures."
+        "--full-ocr/--no-full-ocr", default=None, help="OCR the whole screenshot, not just its pictures."
     ),
     device,
 )

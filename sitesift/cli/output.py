@@ -5,36 +5,37 @@ import io
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import click
 
-from sitesift.logs import printable
+from sitesift.logs import fresh_line, printable
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-ROWS_MEASURED = 500
-MAX_PADDING = 60
-MIN_WIDTH = 12
 
 Rows = Iterable[Sequence[Any]]
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    click.echo(fresh_line() + printable(message), err=True)
 
 
 def summary(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{n:,} {name}" for name, n in sorted(counts.items(), key=lambda item: -item[1]))
 
 
-def print_rows(style: str, columns: Sequence[str], rows: Rows) -> None:
+def print_rows(style: str, columns: Sequence[str], rows: Rows, notes: Collection[str] = ()) -> None:
+    """In a terminal too narrow for the table, the columns named in `notes` go below their row."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if style == "table" else "utf-8", errors="backslashreplace")
-    {"table": _print_table, "jsonl": _print_jsonl, "csv": _print_csv}[style](columns, rows)
+    if style == "table":
+        _print_table(columns, rows, notes)
+    else:
+        {"jsonl": _print_jsonl, "csv": _print_csv}[style](columns, rows)
     sys.stdout.flush()
 
 
@@ -83,29 +84,9 @@ def _print_csv(columns: Sequence[str], rows: Rows) -> None:
         (quoting if any(";" in text for text in cells) else writer).writerow(cells)
 
 
-def _print_table(columns: Sequence[str], rows: Rows) -> None:
-    """Streams, with widths from the first rows. Cells are cut only to fit a terminal."""
-    from rich.cells import cell_len, set_cell_size
+def _print_table(columns: Sequence[str], rows: Rows, notes: Collection[str]) -> None:
+    from sitesift.cli.table import table_lines
 
-    lines = ([_text(value) for value in row] for row in chain([columns], rows))
-    first = list(islice(lines, ROWS_MEASURED))
-    if len(first) == 1:
-        return
-    widths = [max(cell_len(line[i]) for line in first) for i in range(len(columns))]
-    fit = sys.stdout.isatty()
-    widths = _fitted(widths) if fit else [min(width, MAX_PADDING) for width in widths]
-
-    def cell(text: str, width: int) -> str:
-        length = cell_len(text)
-        return (
-            set_cell_size(text, width - 1) + "…" if fit and length > width else text + " " * (width - length)
-        )
-
-    for line in chain(first, lines):
-        sys.stdout.write("  ".join(map(cell, line, widths)).rstrip() + "\n")
-
-
-def _fitted(widths: list[int]) -> list[int]:
-    room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1)
-    limit = next((n for n in range(room, MIN_WIDTH, -1) if sum(min(w, n) for w in widths) <= room), MIN_WIDTH)
-    return [max(min(width, limit), 1) for width in widths]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    texts = ([_text(value) for value in row] for row in rows)
+    sys.stdout.writelines(f"{line}\n" for line in table_lines(list(map(_text, columns)), texts, room, notes))

@@ -3,12 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sitesift.cli import options
+from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import print_rows, say, summary
+from sitesift.cli.reading import accounted, prompt_if_typed
+
+if TYPE_CHECKING:
+    from sitesift.settings import Settings
 
 COLUMNS = ("line", "input", "outcome", "url", "reason", "source")
 
@@ -40,12 +47,17 @@ def queue(
     from sitesift.workers.scan import capture_archives
 
     settings = options.current_settings(**flags)
+    if dry_run:
+        settings = _without_new_database(settings)
+    else:
+        options.if_interrupted("What was queued is kept: run the same command to add the rest.")
+    prompt_if_typed(sources)
     engine = open_database(settings)
     intake = Intake(engine, Order(list_name, max_age, priority, dry_run=dry_run), settings, waits=False)
     outcomes: Counter[str] = Counter()
 
     def rows() -> Iterator[Sequence[Any]]:
-        for receipt in intake.read(sources):
+        for receipt in accounted(intake.read(sources), dry_run=dry_run):
             entry = receipt.entry
             outcomes[entry.outcome] += 1
             if dry_run or style != "table" or entry.outcome is Outcome.REJECTED:
@@ -53,9 +65,9 @@ def queue(
 
     lines = rows()
     try:
-        print_rows(style, COLUMNS, lines)
+        print_rows(style, COLUMNS, lines, notes=("reason",))
     except BrokenPipeError:
-        for _ in lines:  # `queue big.txt | head` must still queue it all.
+        for _ in () if dry_run else lines:  # `queue big.txt | head` must still queue it all.
             pass
         raise
     finally:
@@ -64,8 +76,20 @@ def queue(
     if not outcomes:
         say("Nothing was queued: the input is empty")
     if intake.archives and not dry_run:
+        warn_without_cjk_font()
         show_progress(
             "Capturing",
             outcomes[Outcome.QUEUED] + outcomes[Outcome.DUPLICATE],
             capture_archives(engine, settings, intake),
         )
+
+
+def _without_new_database(settings: "Settings") -> "Settings":
+    """Where there is no SQLite file yet, an empty one that lasts for this command gives the same outcomes."""
+    from sitesift.db.engine import database_url
+
+    url = database_url(settings)
+    if url.get_backend_name() != "sqlite" or Path(str(url.database)).exists():
+        return settings
+    scratch = click.get_current_context().with_resource(TemporaryDirectory(prefix="sitesift-"))
+    return settings.model_copy(update={"home": Path(scratch), "database_url": None})

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import print_rows, say, summary
+from sitesift.cli.reading import accounted, prompt_if_typed
 from sitesift.errors import SitesiftError
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ def scan(
     """
     from sitesift.db.enqueue import Order
 
+    options.if_interrupted("Nothing is lost: run the same command to go on.")
+    prompt_if_typed(sources)
     run_scan(sources, options.current_settings(**flags), Order(list_name, max_age, priority), style)
 
 
@@ -47,7 +51,7 @@ def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style
     started = time.monotonic()
     job = Scan(open_database(settings), settings, order)
     outcomes: Counter[str] = Counter()
-    for receipt in job.queue(sources):
+    for receipt in accounted(job.queue(sources)):
         entry = receipt.entry
         outcomes["known from before" if receipt.site_id and entry.reason else entry.outcome] += 1
         if entry.outcome is Outcome.REJECTED:
@@ -55,6 +59,7 @@ def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style
     if not job.pages:
         raise SitesiftError(f"nothing to scan: {summary(outcomes) or 'the input is empty'}")
     say(f"Input: {summary(outcomes)}")
+    warn_without_cjk_font()
     show_progress("Scanning", len(job.pages), job.work())
 
     results: Counter[str] = Counter()
@@ -66,7 +71,7 @@ def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style
             flagged.update(name for field, name in FLAGS.items() if row[field])
             yield _table_row(row) if style == "table" else list(row.values())
 
-    print_rows(style, TABLE_COLUMNS if style == "table" else list(ROW_FIELDS), rows())
+    print_rows(style, TABLE_COLUMNS if style == "table" else list(ROW_FIELDS), rows(), notes=("reason",))
     flag_counts = f"; flags: {summary(flagged)}" if flagged else ""
     say(f"Done in {time.monotonic() - started:.1f} s: {summary(results)}{flag_counts}")
 
@@ -74,4 +79,4 @@ def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style
 def _table_row(row: dict[str, Any]) -> Sequence[Any]:
     confidence = f"{row['confidence']:.2f}" if row["label"] else None
     flags = ", ".join(name for field, name in FLAGS.items() if row[field])
-    return row["url"], row["state"], row["label"], confidence, flags, row["reasons"][0]
+    return row["url"], row["state"], row["label"], confidence, flags, next(iter(row["reasons"]), None)

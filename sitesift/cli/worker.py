@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import say
 
 ROLES = ("crawl", "analyse")
@@ -22,9 +23,11 @@ def worker(roles: Sequence[str], **flags: Any) -> None:
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post
 
     settings = options.current_settings(**flags)
-    roles = roles or ROLES
+    options.if_interrupted("Unfinished pages stay in the queue.")
+    roles = tuple(dict.fromkeys(roles)) or ROLES
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
     if "crawl" in roles:
+        warn_without_cjk_font()
         posts.append(crawl_post(settings, CrawlPlan()))
     with Crew(open_database(settings), posts) as crew:
         say(f"Working as: {', '.join(roles)}. Ctrl-C stops.")

@@ -1,0 +1,1 @@
+"""Invented sites for `sitesift demo`, and their server."""
