@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select, update
 
-from sitesift.db.engine import clock, lock, upsert
 from sitesift.db.leases import UNLEASED, held
+from sitesift.db.storable import clean, to_json
 from sitesift.db.tables import blobs, captures, jobs
 from sitesift.db.tallies import Changes, Stage, count
+from sitesift.db.transactions import clock, lock, upsert
 from sitesift.db.verdicts import finish
 from sitesift.records import Capture, Document, Hop, Job, State, Verdict
 
@@ -21,10 +22,10 @@ DOCUMENT = TypeAdapter(Document)
 def store_capture(connection: Connection, job: Job, capture: Capture, route: str) -> bool:
     """Passes the job on to analysis, or ends it if there is no page. False if the lease was lost."""
     contents = {}
-    if capture.screenshot:
+    if capture.screenshot or capture.state is State.OK:
         contents = {
-            "document": DOCUMENT.dump_json(capture.document),
-            "html": capture.html.encode(),
+            "document": to_json(asdict(capture.document)).encode(),
+            "html": clean(capture.html).encode(),
             "screenshot": capture.screenshot,
         }
     hashes = {name: hashlib.sha256(content).digest() for name, content in contents.items()}
@@ -48,7 +49,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         "scanned_at": datetime.fromtimestamp(now, UTC),
         "final_url": capture.final_url,
         "state": capture.state,
-        "notes": [note.replace("\0", "") for note in capture.notes],
+        "notes": capture.notes,
         "status": capture.status,
         "ip": capture.ip,
         "chain": [asdict(hop) for hop in capture.chain],
@@ -68,7 +69,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         count(connection, changes)
     else:
         connection.execute(moved)
-        finish(connection, [(job, Verdict(capture.state, tuple(values["notes"])))], changes)
+        finish(connection, [(job, Verdict(capture.state, capture.notes))], changes)
     return True
 
 

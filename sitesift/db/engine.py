@@ -1,22 +1,24 @@
-"""Opens the database, and hides the few ways in which SQLite and PostgreSQL differ."""
+"""Opens the database."""
 
-import json
 import sqlite3
 import time
-import zlib
-from functools import partial
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select, text
-from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from sitesift.db.schema import ensure_schema
+from sitesift.db.storable import to_json
+from sitesift.db.transactions import cause_of, is_busy, is_passing
 from sitesift.errors import SitesiftError
 from sitesift.settings import Settings
 
 # A worker that freezes inside a transaction must not keep its locks.
 IDLE_TRANSACTION_MS = 30_000
+# Ctrl-C cannot break this wait, so it is short and `transact` repeats it.
+SQLITE_BUSY_SECONDS = 5
+
+__all__ = ["cause_of", "database_url", "describe", "open_database"]
 
 
 def database_url(settings: Settings) -> URL:
@@ -41,25 +43,35 @@ def describe(url: URL) -> str:
 
 
 def open_database(settings: Settings) -> Engine:
-    """Creates or upgrades the schema if need be. Write inside `engine.begin()`; read with `connect()`."""
+    """Creates or upgrades the schema if need be. Use the engine through `transact`."""
     url = database_url(settings)
     try:
         if settings.database_url is None:
             settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
         engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
-        ensure_schema(engine, lock)
+        ensure_schema(engine)
     except (DBAPIError, OSError) as error:
-        raise SitesiftError(f"cannot open the database {describe(url)}: {cause_of(error)}") from None
+        raise _unusable(url, error) from None
     return engine
 
 
-def cause_of(error: Exception) -> str:
-    return " ".join(str(getattr(error, "orig", error)).split())
+def _unusable(url: URL, error: Exception) -> SitesiftError:
+    return SitesiftError(f"cannot use the database {describe(url)}: {cause_of(error)}")
 
 
 def _create_engine(url: URL, **connect_args: Any) -> Engine:
-    serializer = partial(json.dumps, ensure_ascii=False)
-    return create_engine(url, connect_args=connect_args, json_serializer=serializer, hide_parameters=True)
+    engine = create_engine(url, connect_args=connect_args, json_serializer=to_json, hide_parameters=True)
+
+    @event.listens_for(engine, "handle_error")
+    def explain(context: ExceptionContext) -> None:
+        """A full disk, a damaged file or a missing table is the user's to mend. A refused row is a bug."""
+        error = context.sqlalchemy_exception
+        if context.is_disconnect or not isinstance(error, DBAPIError):
+            return
+        if not (is_passing(error) or isinstance(error, IntegrityError | DataError)):
+            raise _unusable(url, error)
+
+    return engine
 
 
 def _postgresql(url: URL) -> Engine:
@@ -76,7 +88,7 @@ def _postgresql(url: URL) -> Engine:
 
 def _sqlite(url: URL) -> Engine:
     # The driver begins a transaction at the first write, and `lock` begins one sooner.
-    engine = _create_engine(url, timeout=60, isolation_level="IMMEDIATE")
+    engine = _create_engine(url, timeout=SQLITE_BUSY_SECONDS, isolation_level="IMMEDIATE")
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -95,26 +107,6 @@ def _use_wal(connection: sqlite3.Connection) -> None:
             connection.execute("PRAGMA journal_mode=WAL")
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
+            if not (is_busy(error) and tries_left):
                 raise
             time.sleep(0.1)
-
-
-def lock(connection: Connection, name: str) -> None:
-    """Waits for every other transaction that took this lock. SQLite has one lock for all writers."""
-    if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"sitesift {name}".encode()))))
-    elif not connection.connection.in_transaction:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-
-
-def clock(connection: Connection) -> float:
-    """One clock for all nodes."""
-    if connection.dialect.name == "sqlite":
-        return time.time()
-    return float(connection.execute(text("SELECT extract(epoch FROM clock_timestamp())")).scalar_one())
-
-
-def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that takes ON CONFLICT."""
-    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)

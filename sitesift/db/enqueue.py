@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, case, func, insert, select, update
 
-from sitesift.db.engine import clock, lock
+from sitesift.db.storable import clean
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
+from sitesift.db.transactions import clock, lock
 from sitesift.records import State
 
 
@@ -46,9 +47,9 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
     if not order.dry_run:
         lock(connection, "enqueue")
     now = clock(connection)
-    hashes = [hashlib.blake2b(wanted.url.encode(), digest_size=16).digest() for wanted in batch]
+    hashes = [hashlib.blake2b(clean(wanted.url).encode(), digest_size=16).digest() for wanted in batch]
     found = connection.execute(select(sites.c.url_hash, sites.c.id).where(sites.c.url_hash.in_(hashes)))
-    site_ids: dict[bytes, int] = {url_hash: site_id for url_hash, site_id in found}
+    site_ids: dict[bytes, int] = {row.url_hash: row.id for row in found}
     waiting, fresh = _known(connection, list(site_ids.values()), order, now)
     if not order.dry_run:
         site_ids |= _add_sites(
@@ -94,7 +95,7 @@ def _known(
         .group_by(captures.c.site_id, captures.c.archive)
     )
     results = connection.execute(
-        select(captures.c["site_id", "archive", "scanned_at", "route", "dead_end"], verdicts.c.state)
+        select(*captures.c["site_id", "archive", "scanned_at", "route", "dead_end"], verdicts.c.state)
         .select_from(verdicts.join(captures))
         .where(verdicts.c.id.in_(latest))
     )
@@ -102,8 +103,8 @@ def _known(
     return waiting, {(r.site_id, r.archive): r.scanned_at for r in results if _is_fresh(r, order, moment)}
 
 
-def _is_fresh(result: Row[Any], order: Order, now: datetime) -> bool:
-    if result.archive:
+def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> bool:
+    if result.archive and result.state != State.CRASHED:
         return True
     failed = result.state != State.OK or result.dead_end is not None
     if failed and order.route not in (None, result.route):
@@ -118,17 +119,19 @@ def _add_sites(connection: Connection, new: dict[bytes, Wanted]) -> dict[bytes, 
         {"url_hash": url_hash, "url": wanted.url, "host": wanted.host} for url_hash, wanted in new.items()
     ]
     added = connection.execute(insert(sites).returning(sites.c.url_hash, sites.c.id), rows)
-    return {url_hash: site_id for url_hash, site_id in added}
+    return {row.url_hash: row.id for row in added}
 
 
 def _adopt(connection: Connection, job_ids: list[int], order: Order, now: float) -> None:
     """Waiting jobs join the scan that asks for them, and take the higher of the two priorities."""
     chosen = update(jobs).where(jobs.c.id.in_(job_ids))
+    # A turn was booked among other jobs than those it now joins. A retry keeps its time.
+    unbooked = {"due_at": case((jobs.c.booked, now), else_=jobs.c.due_at), "booked": False}
     if job_ids and order.run:
-        connection.execute(chosen.values(run=order.run, due_at=now))
+        connection.execute(chosen.values(run=order.run, **unbooked))
     if job_ids:
         connection.execute(
-            chosen.where(jobs.c.priority < order.priority).values(priority=order.priority, due_at=now)
+            chosen.where(jobs.c.priority < order.priority).values(priority=order.priority, **unbooked)
         )
 
 
@@ -137,6 +140,8 @@ def _add_jobs(connection: Connection, rows: list[dict[str, Any]], order: Order, 
         return
     for row in rows:
         row["stage"] = Stage.REPLAY if row["archive"] else Stage.CAPTURE
-    shared = insert(jobs).values(list=order.list, priority=order.priority, run=order.run, due_at=now)
+    shared = insert(jobs).values(
+        list=order.list, priority=order.priority, run=order.run, due_at=now, booked=False
+    )
     connection.execute(shared, rows)
     count(connection, Changes((order.list, row["stage"], "") for row in rows))

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from sitesift.db.engine import upsert
 from sitesift.db.tables import hosts, jobs, sites
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import clock, lock, upsert
 
 MAX_VISITS_PER_HOST = 2
 MIN_BOOKING_STEP = 0.05
@@ -16,6 +16,7 @@ MIN_BOOKING_STEP = 0.05
 @dataclass
 class _Host:
     name: str
+    delay: float = 0
     next_at: float = 0
     lane: str = ""
     booked_until: float = 0
@@ -25,8 +26,9 @@ class Pacer:
     """Decides for the jobs that one claim looks at. The caller holds the pacing lock.
 
     A few jobs of a busy host stay at the head of the queue. The rest are booked for later turns, so that
-    a long run of one host's URLs is passed over once and not at every claim. Bookings belong to a lane
-    (a priority, or one scan), so that urgent URLs are not booked behind bulk ones.
+    a long run of one host's URLs is passed over once and not at every claim. A turn that has come goes
+    ahead of the rest of the queue. Bookings belong to a lane (a priority, or one scan), so that urgent URLs
+    are not booked behind bulk ones.
     """
 
     def __init__(self, connection: Connection, names: set[str], lane: str, delay: float, now: float) -> None:
@@ -61,11 +63,22 @@ class Pacer:
 
     def save(self) -> None:
         if self._bookings:
-            booking = update(jobs).where(jobs.c.id == bindparam("job_id")).values(due_at=bindparam("turn"))
-            self._connection.execute(booking, self._bookings)
+            booking = update(jobs).where(jobs.c.id == bindparam("job_id"))
+            self._connection.execute(booking.values(due_at=bindparam("turn"), booked=True), self._bookings)
         if self._changed:
+            rows = [asdict(self._hosts[name]) | {"delay": self._delay} for name in self._changed]
             insert = upsert(self._connection, hosts)
             replacing = insert.on_conflict_do_update(
                 index_elements=[hosts.c.name], set_=dict(insert.excluded)
             )
-            self._connection.execute(replacing, [asdict(self._hosts[name]) for name in self._changed])
+            self._connection.execute(replacing, rows)
+
+
+def hasten(connection: Connection, delay: float) -> None:
+    """Cancels the turns that were booked under a longer delay than this one."""
+    lock(connection, "pacing")
+    slower = hosts.c.delay > delay
+    sooner = hosts.c.next_at - hosts.c.delay + delay
+    if connection.execute(update(hosts).where(slower).values(delay=delay, next_at=sooner)).rowcount:
+        connection.execute(update(hosts).values(booked_until=0))
+        connection.execute(update(jobs).where(jobs.c.booked).values(due_at=clock(connection), booked=False))

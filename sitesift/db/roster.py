@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select
 
-from sitesift.db.engine import clock, upsert
 from sitesift.db.leases import release_worker
 from sitesift.db.tables import workers
+from sitesift.db.transactions import clock, upsert
 
 FORGET_AFTER_SECONDS = 3600
 
@@ -21,11 +21,11 @@ def check_in(connection: Connection, **worker: Any) -> None:
     connection.execute(delete(workers).where(workers.c.seen_at < now - FORGET_AFTER_SECONDS))
 
 
-def check_out(connection: Connection, worker: str, *, blame: bool) -> None:
-    """With `blame`, the jobs that it held count as having been in a crash."""
-    release_worker(connection, worker, blame=blame)
+def check_out(connection: Connection, worker: str, *, blame: bool) -> int:
+    """Returns how many jobs it held. With `blame`, they count as having been in a crash."""
     connection.execute(delete(workers).where(workers.c.id == worker))
+    return release_worker(connection, worker, blame=blame)
 
 
-def workers_on(connection: Connection, node: str) -> Sequence[Row[Any]]:
-    return connection.execute(select(workers).where(workers.c.node == node)).all()
+def workers_in(connection: Connection, pid_space: str) -> Sequence[Row[*tuple[Any, ...]]]:
+    return connection.execute(select(workers).where(workers.c.pid_space == pid_space)).all()

@@ -1,5 +1,6 @@
 """What one scan asks of the database: how much of its work is left, and its rows."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,16 +47,16 @@ def jobs_left(connection: Connection, run: str) -> dict[Stage, int]:
     return {Stage(stage): number for stage, number in counts}
 
 
-def take_back(connection: Connection, pages: Sequence[Page], run: str) -> int:
-    """Another scan of the same URLs may have adopted their jobs, and then been stopped."""
+def take_back(connection: Connection, pages: Sequence[Page], run: str) -> dict[Stage, int]:
+    """Another scan of the same URLs may have adopted their jobs. Returns how many are at each stage."""
     wanted = set(pages)
-    waiting = select(jobs.c["id", "site_id", "archive"]).where(
+    waiting = select(*jobs.c["id", "site_id", "archive", "stage"]).where(
         jobs.c.site_id.in_([page[0] for page in pages])
     )
-    ids = [row.id for row in connection.execute(waiting) if (row.site_id, row.archive) in wanted]
-    if ids:
-        connection.execute(update(jobs).where(jobs.c.id.in_(ids)).values(run=run))
-    return len(ids)
+    rows = [row for row in connection.execute(waiting) if (row.site_id, row.archive) in wanted]
+    if rows:
+        connection.execute(update(jobs).where(jobs.c.id.in_([row.id for row in rows])).values(run=run))
+    return Counter(Stage(row.stage) for row in rows)
 
 
 def rows_of(connection: Connection, pages: Sequence[Page]) -> list[dict[str, Any]]:

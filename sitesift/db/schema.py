@@ -1,10 +1,10 @@
 """Brings a database to the schema of this release."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
 
+from sitesift.db.transactions import lock, transact
 from sitesift.errors import SitesiftError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -13,7 +13,7 @@ REVISIONS = sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py
 VERSION_TABLE = "sitesift_version"
 
 
-def ensure_schema(engine: Engine, lock: Callable[[Connection, str], None]) -> None:
+def ensure_schema(engine: Engine) -> None:
     with engine.connect() as connection:
         revision = _revision(connection)
     if revision == REVISIONS[-1]:
@@ -22,15 +22,17 @@ def ensure_schema(engine: Engine, lock: Callable[[Connection, str], None]) -> No
         raise SitesiftError(
             f"the database was written by a newer sitesift (schema {revision}); upgrade this one"
         )
+    transact(engine, _upgrade)
 
+
+def _upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with engine.begin() as connection:
-        lock(connection, "schema")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    lock(connection, "schema")
+    command.upgrade(config, "head")
 
 
 def _revision(connection: Connection) -> str | None:

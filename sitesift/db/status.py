@@ -6,10 +6,10 @@ from datetime import UTC
 
 from sqlalchemy import Connection, func, select
 
-from sitesift.db.engine import clock
 from sitesift.db.leases import LEASE_SECONDS
 from sitesift.db.tables import jobs, tallies, verdicts, workers
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import clock
 
 RATE_WINDOW_SECONDS = 60
 RATE_SAMPLE = 1000
@@ -64,13 +64,11 @@ def _lists(connection: Connection) -> list[ListStatus]:
     key = tallies.c["list", "stage", "result"]
     stages: dict[str, Counter[str]] = {}
     results: dict[str, Counter[str]] = {}
-    for name, stage, result, number in connection.execute(
-        select(key, func.sum(tallies.c["count"])).group_by(*key)
-    ):
-        if number:
-            stages.setdefault(name, Counter())[stage] += int(number)
-            if stage == Stage.DONE:
-                results.setdefault(name, Counter())[result] = int(number)
+    for row in connection.execute(select(*key, func.sum(tallies.c["count"]).label("total")).group_by(*key)):
+        if row.total:
+            stages.setdefault(row.list, Counter())[row.stage] += int(row.total)
+            if row.stage == Stage.DONE:
+                results.setdefault(row.list, Counter())[row.result] = int(row.total)
     return [
         ListStatus(
             name,

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from sqlalchemy import Connection
 
-from sitesift.db.engine import upsert
 from sitesift.db.tables import tallies
+from sitesift.db.transactions import upsert
 
 # Each count is spread over several rows, so that workers seldom wait for one another.
 SHARDS = 8

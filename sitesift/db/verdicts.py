@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, text, update
 
-from sitesift.db.engine import clock, upsert
 from sitesift.db.leases import held
 from sitesift.db.tables import captures, jobs, models, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
+from sitesift.db.transactions import clock, upsert
 from sitesift.records import Job, Verdict
 
 
@@ -41,11 +41,11 @@ def finish(
     return stored
 
 
-def _make_way(connection: Connection, job: Row[Any], changes: Changes) -> bool:
+def _make_way(connection: Connection, job: Row[*tuple[Any, ...]], changes: Changes) -> bool:
     """Retires the site's current verdict, unless it is from a live visit and the new one from an archive."""
     connection.execute(select(sites.c.id).where(sites.c.id == job.site_id).with_for_update(key_share=True))
     current = connection.execute(
-        select(verdicts.c["id", "state", "label"], captures.c["list", "archive"])
+        select(*verdicts.c["id", "state", "label"], *captures.c["list", "archive"])
         .select_from(verdicts.join(captures))
         # Written as in the index, since SQLite would not match `is_current = 1` to it.
         .where(verdicts.c.site_id == job.site_id, text("is_current"))

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from sitesift.db.captures import load_capture
 from sitesift.db.engine import open_database
-from sitesift.db.leases import give_back
+from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import transact
 from sitesift.db.verdicts import finish, register_model
+from sitesift.errors import SitesiftError
 from sitesift.records import Capture, Job, State, Verdict
 from sitesift.settings import Settings
-from sitesift.workers.shift import MAX_CRASHES, Shift, transact
+from sitesift.workers.shift import Shift
 
 if TYPE_CHECKING:
     from sitesift.models.analyser import Analyser
@@ -56,6 +58,8 @@ def _load(shift: Shift, job: Job) -> Capture | None:
 def _judge(shift: Shift, analyser: "Analyser", pages: dict[Job, Capture]) -> None:
     try:
         verdicts = analyser.judge(list(pages.values()))
+    except SitesiftError:  # A missing part is not the fault of a page.
+        raise
     except Exception:  # One bad page must not cost the others their results.
         if len(pages) > 1:
             for job, capture in pages.items():

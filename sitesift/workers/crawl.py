@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.db.captures import store_capture
 from sitesift.db.engine import open_database
-from sitesift.db.leases import give_back
+from sitesift.db.leases import MAX_CRASHES, give_back
+from sitesift.db.pacing import hasten
 from sitesift.db.status import analysis_backlog
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import transact
 from sitesift.records import Capture, Job, State
 from sitesift.settings import Settings
-from sitesift.workers.shift import MAX_CRASHES, Shift, transact
+from sitesift.workers.shift import MAX_HOLD_SECONDS, Shift
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +37,12 @@ class CrawlPlan:
 
 def route_of(settings: Settings) -> str:
     """Changes with the settings that can turn a failed visit into a good one."""
+    # The digest is stored, so the proxy's password stays out of it.
+    proxy = settings.proxy and settings.proxy.get_secret_value().rpartition("://")[2].rpartition("@")[2]
     parts = (
         sorted(map(str, settings.allow_address)),
         settings.resolver,
-        bool(settings.proxy),
+        proxy,
         settings.robots,
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
@@ -79,8 +83,10 @@ class QueueFeed:
             self._shift.settle([job], lambda connection: store_capture(connection, job, capture, route))
 
     def crashed(self, job: Job, cause: str) -> None:
-        logger.warning("the visit to %s was broken off: %s", job.url[:200], cause)
-        self._shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=True))
+        blame = not self.stopping()  # A signal to the whole process group ends the browser too.
+        if blame:
+            logger.warning("the visit to %s was broken off: %s", job.url[:200], cause)
+        self._shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=blame))
 
     def postponed(self, job: Job, cause: str) -> None:
         if time.monotonic() >= self._paused_until:
@@ -98,7 +104,10 @@ class QueueFeed:
 
 
 def run_crawler(stopping: Callable[[], bool], settings: Settings, plan: CrawlPlan) -> None:
-    from sitesift.crawler.spider import crawl  # Only the crawler's process needs Scrapy.
+    from sitesift.crawler.spider import VISITS_PER_TAB, crawl  # Only the crawler's process needs Scrapy.
 
-    with Shift(open_database(settings), "crawl", plan.run) as shift:
+    max_hold = MAX_HOLD_SECONDS + VISITS_PER_TAB * settings.deadline
+    with Shift(open_database(settings), "crawl", plan.run, max_hold) as shift:
+        if plan.live:
+            transact(shift.engine, lambda connection: hasten(connection, settings.host_delay))
         crawl(QueueFeed(shift, plan, settings, stopping), plan.archives, settings)

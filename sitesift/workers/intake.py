@@ -14,6 +14,7 @@ from sitesift.crawler.egress.addresses import refusal_for
 from sitesift.crawler.sources import open_sources
 from sitesift.crawler.urls import host_of
 from sitesift.db.enqueue import Order, Wanted, enqueue
+from sitesift.db.transactions import transact
 from sitesift.records import Entry, Outcome
 from sitesift.settings import Settings
 
@@ -66,8 +67,8 @@ class Intake:
     def _queue(
         self, source: str, batch: list[tuple[Entry, Wanted | None]], order: Order
     ) -> Iterator[Receipt]:
-        with self._engine.begin() as connection:
-            placed = iter(enqueue(connection, [wanted for _, wanted in batch if wanted], order))
+        pages = [wanted for _, wanted in batch if wanted]
+        placed = iter(transact(self._engine, lambda connection: enqueue(connection, pages, order)))
         for entry, wanted in batch:
             site_id, not_queued = next(placed) if wanted else (None, None)
             if not_queued:

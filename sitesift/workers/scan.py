@@ -1,7 +1,7 @@
 """One scan: the pages that it was asked for, the workers that see them through, and their rows."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,11 +11,12 @@ from sqlalchemy import Engine
 from sitesift.db import runs
 from sitesift.db.enqueue import Order
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import transact
 from sitesift.settings import Settings
+from sitesift.workers.child import Post
 from sitesift.workers.crawl import CrawlPlan, route_of
-from sitesift.workers.crew import Crew, Post, analyse_posts, crawl_post
+from sitesift.workers.crew import Crew, analyse_posts, crawl_post
 from sitesift.workers.intake import Intake, Receipt
-from sitesift.workers.shift import transact
 
 POLL_SECONDS = 0.1
 CHUNK = 1000
@@ -27,6 +28,8 @@ class Scan:
         self._engine, self._settings = engine, settings
         self._intake = Intake(engine, replace(order, route=route_of(settings)), settings, waits=True)
         self._run = self._intake.run
+        self._finished = 0
+        """The pages before this place are known to have their results."""
 
     def queue(self, arguments: Sequence[str]) -> Iterator[Receipt]:
         for receipt in self._intake.read(arguments):
@@ -36,51 +39,53 @@ class Scan:
 
     def work(self) -> Generator[int, None, None]:
         """Yields the number of pages left, until there are none."""
-        while left := self._left() or self._take_back():
+        while left := self._left():
             yield sum(left.values())
-            with Crew(self._engine, self._posts(left)) as crew:
-                yield from (sum(left.values()) for left in _follow(self._engine, self._run, crew))
+            stages = {Stage.ANALYSE, *left}
+            with Crew(self._engine, self._posts(stages)) as crew:
+                for left in _follow(crew, self._left):
+                    if not stages.issuperset(left):
+                        break  # Jobs taken back from another scan need a worker that this crew lacks.
+                    yield sum(left.values())
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        for pages in self._chunks():
-            yield from transact(self._engine, partial(runs.rows_of, pages=pages))
+        for start in range(0, len(self.pages), CHUNK):
+            yield from transact(self._engine, partial(runs.rows_of, pages=self.pages[start : start + CHUNK]))
 
-    def _posts(self, left: dict[Stage, int]) -> list[Post]:
+    def _posts(self, stages: set[Stage]) -> list[Post]:
         # The models take longest to load, so they start first.
         posts = analyse_posts(self._settings, self._run)
-        if left.keys() != {Stage.ANALYSE}:
-            plan = CrawlPlan(self._run, self._intake.archives, live=Stage.CAPTURE in left)
+        if stages != {Stage.ANALYSE}:
+            plan = CrawlPlan(self._run, self._intake.archives, live=Stage.CAPTURE in stages)
             posts.append(crawl_post(self._settings, plan))
         return posts
 
     def _left(self) -> dict[Stage, int]:
-        return transact(self._engine, partial(runs.jobs_left, run=self._run))
-
-    def _take_back(self) -> dict[Stage, int]:
-        while sum(
-            transact(self._engine, partial(runs.take_back, pages=p, run=self._run)) for p in self._chunks()
-        ):
-            if left := self._left():
-                return left
-        return {}
-
-    def _chunks(self) -> Iterator[list[runs.Page]]:
-        return (self.pages[start : start + CHUNK] for start in range(0, len(self.pages), CHUNK))
+        """Scans that want the same pages pass the jobs to and fro, and the workers of both do them."""
+        left = transact(self._engine, partial(runs.jobs_left, run=self._run))
+        while not left and (pages := self.pages[self._finished : self._finished + CHUNK]):
+            left = transact(self._engine, partial(runs.take_back, pages=pages, run=self._run))
+            if not left:
+                self._finished += CHUNK
+        return left
 
 
 def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Generator[int, None, None]:
     """Leaves the analysis to the workers. Yields the number of pages left."""
     plan = CrawlPlan(intake.run, intake.archives, live=False, max_backlog=None)
-    with Crew(engine, [crawl_post(settings, plan)]) as crew:
-        for left in _follow(engine, intake.run, crew):
-            if Stage.REPLAY not in left:
-                return
-            yield left[Stage.REPLAY]
+
+    def to_replay() -> dict[Stage, int]:
+        left = transact(engine, partial(runs.jobs_left, run=intake.run))
+        return left if Stage.REPLAY in left else {}
+
+    if to_replay():
+        with Crew(engine, [crawl_post(settings, plan)]) as crew:
+            yield from (left[Stage.REPLAY] for left in _follow(crew, to_replay))
 
 
-def _follow(engine: Engine, run: str, crew: Crew) -> Iterator[dict[Stage, int]]:
-    """Yields the jobs left at each stage, and keeps the crew whole, until the run has none."""
-    while left := transact(engine, partial(runs.jobs_left, run=run)):
+def _follow(crew: Crew, count_jobs: Callable[[], dict[Stage, int]]) -> Iterator[dict[Stage, int]]:
+    """Yields the jobs left at each stage, and keeps the crew whole, until there are none."""
+    while left := count_jobs():
         yield left
         crew.watch()
         # Counting takes longer in a long queue, where it also matters less.

@@ -1,80 +1,44 @@
-"""A worker's time on duty: it checks in, holds jobs, renews their leases, and outlasts database outages."""
+"""A worker's time on duty: it checks in, holds jobs and renews their leases."""
 
 import logging
 import os
-import socket
+import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Self
 
-import psutil
 from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import InterfaceError, OperationalError
 
 from sitesift.db import leases, roster
-from sitesift.db.engine import cause_of
-from sitesift.db.leases import Claim
+from sitesift.db.claims import Claim, claim
 from sitesift.db.tallies import Stage
+from sitesift.db.transactions import transact
 from sitesift.records import Job
+from sitesift.workers.processes import identity
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
-# A job held longer than this is stuck: its lease is left to run out.
 MAX_HOLD_SECONDS = 900
-MAX_CRASHES = 3
-
-T = TypeVar("T")
-
-
-def worker_id(pid: int) -> str:
-    return f"{socket.gethostname()}:{pid}:{_started_at(pid):.0f}"
-
-
-def _started_at(pid: int) -> float:
-    """Seconds after boot, which no change of the clock can move."""
-    return float(psutil.Process(pid).create_time() - psutil.boot_time())
-
-
-def transact(engine: Engine, work: Callable[[Connection], T]) -> T:
-    """Tries again for as long as the database is down, full or locked."""
-    failures = 0
-    while True:
-        try:
-            with engine.begin() as connection:
-                return work(connection)
-        except (OperationalError, InterfaceError) as error:
-            if failures % 10 == 1:
-                logger.warning("waiting for the database: %s", cause_of(error))
-            time.sleep(min(0.2 * 2**failures, 3))
-            failures = failures % 100 + 1
-
-
-def release_dead_workers(connection: Connection, *, blame: bool) -> None:
-    """Takes back at once the jobs of this machine's workers that were killed."""
-    for worker in roster.workers_on(connection, socket.gethostname()):
-        try:
-            running = psutil.Process(worker.pid).status() != psutil.STATUS_ZOMBIE
-            alive = running and abs(_started_at(worker.pid) - worker.started_at) < 2
-        except psutil.NoSuchProcess:
-            alive = False
-        if not alive:
-            roster.check_out(connection, worker.id, blame=blame)
 
 
 class Shift:
-    def __init__(self, engine: Engine, role: str, run: str | None = None) -> None:
-        self.engine, self.run = engine, run
-        self.id = worker_id(os.getpid())
+    def __init__(
+        self, engine: Engine, role: str, run: str | None, max_hold: float = MAX_HOLD_SECONDS
+    ) -> None:
+        """A worker that holds a job for `max_hold` seconds is stuck, and ends its own process."""
+        self.engine = engine
         self.note = ""
         """Shown by `status`: the device in use, or why the worker is waiting."""
-        self._role = role
+        self._id = secrets.token_hex(8)
+        self._role, self._run, self._max_hold = role, run, max_hold
+        self._identity = identity()
         self._done = 0
         self._held: dict[Job, float] = {}
         self._over = threading.Event()
         self._heart = threading.Thread(target=self._keep_beating, daemon=True)
+        self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
         transact(self.engine, self._beat)
@@ -86,38 +50,40 @@ class Shift:
         self._heart.join()
         # Jobs that are still held stay so, for whoever watches this process to judge.
         if not self._held:
-            transact(self.engine, lambda connection: roster.check_out(connection, self.id, blame=False))
+            transact(self.engine, lambda connection: roster.check_out(connection, self._id, blame=False))
 
     def claim(self, stage: Stage, count: int, host_delay: float = 0) -> list[Job]:
-        wanted = Claim(self.id, stage, count, self.run, host_delay)
-        wanted = replace(wanted, take_suspect=not any(job.crashes for job in list(self._held)))
-        jobs = transact(self.engine, lambda connection: leases.claim(connection, wanted))
+        if self._failure:
+            raise self._failure
+        wanted = Claim(self._id, stage, count, self._run, host_delay, list(self._held))
+        jobs = transact(self.engine, lambda connection: claim(connection, wanted))
         self._held.update(dict.fromkeys(jobs, time.monotonic()))
         return jobs
 
-    def settle(self, jobs: list[Job], work: Callable[[Connection], T]) -> T:
+    def settle(self, jobs: list[Job], work: Callable[[Connection], object]) -> None:
         """Runs the transaction that ends this worker's hold on the jobs."""
-        result = transact(self.engine, work)
+        transact(self.engine, work)
         for job in jobs:
             del self._held[job]
         self._done += len(jobs)
-        return result
 
     def _keep_beating(self) -> None:
-        while not self._over.wait(HEARTBEAT_SECONDS):
-            transact(self.engine, self._beat)
-            transact(self.engine, leases.sweep)
+        try:
+            while not self._over.wait(HEARTBEAT_SECONDS):
+                self._end_if_stuck()
+                transact(self.engine, self._beat)
+                transact(self.engine, leases.sweep)
+        except Exception as error:
+            self._failure = error
+
+    def _end_if_stuck(self) -> None:
+        for job, taken_at in self._held.copy().items():
+            if time.monotonic() - taken_at > self._max_hold:
+                logger.error("the %s worker is stuck on %s", self._role, job.url[:200])
+                os._exit(os.EX_SOFTWARE)
 
     def _beat(self, connection: Connection) -> None:
-        since = time.monotonic() - MAX_HOLD_SECONDS
-        leases.renew(connection, [job for job, taken in list(self._held.items()) if taken > since])
         roster.check_in(
-            connection,
-            id=self.id,
-            role=self._role,
-            node=socket.gethostname(),
-            pid=os.getpid(),
-            started_at=_started_at(os.getpid()),
-            done=self._done,
-            note=self.note,
+            connection, id=self._id, role=self._role, done=self._done, note=self.note, **self._identity
         )
+        leases.renew(connection, list(self._held))

@@ -22,6 +22,7 @@ def upgrade() -> None:
     op.create_table(
         "hosts",
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("delay", sa.Double(), nullable=False),
         sa.Column("next_at", sa.Double(), nullable=False),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("booked_until", sa.Double(), nullable=False),
@@ -59,7 +60,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("node", sa.Text(), nullable=False),
+        sa.Column("pid_space", sa.Text(), nullable=False),
         sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("parent", sa.Integer(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=False),
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.Column("done", sa.BigInteger(), nullable=False),
@@ -105,6 +108,7 @@ def upgrade() -> None:
         sa.Column("priority", sa.Integer(), nullable=False),
         sa.Column("run", sa.Text(), nullable=True, comment="The scan that waits for it, if any"),
         sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("booked", sa.Boolean(), nullable=False, comment="`due_at` is its turn at a busy host"),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
         sa.Column("crashes", sa.Integer(), server_default="0", nullable=False),
@@ -119,7 +123,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("jobs_pk")),
         sa.UniqueConstraint("site_id", "archive", name=op.f("jobs_site_id_key")),
     )
-    op.create_index("jobs_in_order", "jobs", ["stage", "priority", "due_at", "id"], unique=False)
+    op.create_index("jobs_in_order", "jobs", ["stage", "priority", "booked", "due_at", "id"], unique=False)
     op.create_index(
         "jobs_leased",
         "jobs",
@@ -131,7 +135,7 @@ def upgrade() -> None:
     op.create_index(
         "jobs_of_run",
         "jobs",
-        ["run", "stage", "priority", "due_at", "id"],
+        ["run", "stage", "priority", "booked", "due_at", "id"],
         unique=False,
         sqlite_where=sa.text("run IS NOT NULL"),
         postgresql_where=sa.text("run IS NOT NULL"),

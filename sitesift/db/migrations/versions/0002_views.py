@@ -31,7 +31,8 @@ def upgrade() -> None:
         "findings": f"SELECT s.url, s.host, s.scanned_at, {finding} FROM tampered_sites s, {each}",
         "queue_status": """
             SELECT list,
-                CAST(SUM(CASE WHEN stage IN ('capture', 'replay') THEN count ELSE 0 END) AS BIGINT) AS to_capture,
+                CAST(SUM(CASE WHEN stage IN ('capture', 'replay') THEN count ELSE 0 END) AS BIGINT)
+                    AS to_capture,
                 CAST(SUM(CASE WHEN stage = 'analyse' THEN count ELSE 0 END) AS BIGINT) AS to_analyse,
                 CAST(SUM(CASE WHEN stage = 'done' THEN count ELSE 0 END) AS BIGINT) AS done
             FROM tallies GROUP BY list HAVING SUM(count) > 0""",
