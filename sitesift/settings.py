@@ -155,6 +155,6 @@ def _describe(fault: Mapping[str, Any], given: dict[str, _Given]) -> str:
         return f"{subject}: no such setting"
     cause = fault["msg"].removeprefix("Value error, ")
     # A URL may hold a password, even one given to the wrong setting.
-    if name in SECRETS or re.search("@|://", str(value)):
+    if name in SECRETS or re.search("@|://", str(given[name].value)):
         return f"{subject}: {cause}"
     return f"{subject}: {str(value)[:100]!r}: {cause}"

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -12,7 +11,7 @@ from sitesift.cli import options
 from sitesift.cli.classify import classify
 from sitesift.cli.demo import demo
 from sitesift.cli.doctor import doctor
-from sitesift.cli.output import say
+from sitesift.cli.output import abandon_output, say
 from sitesift.cli.queue import queue
 from sitesift.cli.scan import scan
 from sitesift.cli.sql import sql
@@ -31,20 +30,19 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except SitesiftError as error:
             raise click.ClickException(printable(str(error))) from None
-        except click.ClickException as error:
-            error.message = printable(error.message)
+        except (click.exceptions.Exit, click.exceptions.NoArgsIsHelpError):  # Help, which stays as it is.
             raise
+        except click.UsageError as error:
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             say(f"Stopped. {ctx.meta.get('advice', '')}".rstrip())
             sys.exit(INTERRUPTED)
         except BrokenPipeError:  # The reader has seen enough, as `head` does.
-            _abandon_output()
+            abandon_output()
             sys.exit(128 + signal.SIGPIPE)
         except OSError as error:
-            _abandon_output()
+            abandon_output()
             raise click.ClickException(printable(str(error))) from None
-        except click.exceptions.Exit:  # After --help, which must not wait for the imports below.
-            raise
         except Exception as error:
             from sqlalchemy.exc import OperationalError
 
@@ -62,13 +60,6 @@ def _reopen_closed_streams() -> None:
             descriptor = os.open(os.devnull, os.O_RDWR)
             os.set_inheritable(descriptor, True)
             setattr(sys, name, os.fdopen(descriptor, mode))
-
-
-def _abandon_output() -> None:
-    """Python would complain again when it flushes."""
-    with suppress(OSError):
-        sys.stdout.flush()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _accept_locations(command: click.Command) -> None:

@@ -41,6 +41,16 @@ def current_settings(**flags: Any) -> "Settings":
     return load_settings(meta.get("config"), home=meta.get("home"), **flags)
 
 
+def visiting_settings(**flags: Any) -> "Settings":
+    """Refuses a mistyped proxy or resolver before anything is queued or started."""
+    settings = current_settings(**flags)
+    if settings.proxy or settings.resolver:
+        from sitesift.crawler.egress.internet import Internet
+
+        Internet(settings)
+    return settings
+
+
 def if_interrupted(advice: str) -> None:
     """What to tell the user after Ctrl-C."""
     click.get_current_context().meta["advice"] = advice

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import os
 import shutil
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import chain
@@ -37,6 +39,13 @@ def print_rows(style: str, columns: Sequence[str], rows: Rows, notes: Collection
     else:
         {"jsonl": _print_jsonl, "csv": _print_csv}[style](columns, rows)
     sys.stdout.flush()
+
+
+def abandon_output() -> None:
+    """After a failed write, so that Python does not complain again when it flushes."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _plain(value: Any) -> Any:

@@ -11,7 +11,7 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.fonts import warn_without_cjk_font
-from sitesift.cli.output import print_rows, say, summary
+from sitesift.cli.output import abandon_output, print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed
 
 if TYPE_CHECKING:
@@ -67,9 +67,11 @@ def queue(
     try:
         print_rows(style, COLUMNS, lines, notes=("reason",))
     except BrokenPipeError:
-        for _ in () if dry_run else lines:  # `queue big.txt | head` must still queue it all.
+        if dry_run:
+            raise
+        abandon_output()
+        for _ in lines:  # `queue big.txt | head` must still queue it all.
             pass
-        raise
     finally:
         if outcomes:
             say(f"{'Dry run' if dry_run else 'Input'}: {summary(outcomes)}")

@@ -38,7 +38,7 @@ def scan(
 
     options.if_interrupted("Nothing is lost: run the same command to go on.")
     prompt_if_typed(sources)
-    run_scan(sources, options.current_settings(**flags), Order(list_name, max_age, priority), style)
+    run_scan(sources, options.visiting_settings(**flags), Order(list_name, max_age, priority), style)
 
 
 def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style: str) -> None:

@@ -1,9 +1,11 @@
 """sitesift sql"""
 
+from itertools import chain, islice
+
 import click
 
 from sitesift.cli import options
-from sitesift.cli.output import print_rows
+from sitesift.cli.output import print_rows, say
 
 
 @click.command()
@@ -18,4 +20,7 @@ def sql(query: str, style: str) -> None:
     from sitesift.db.query import run_query
 
     with run_query(open_database(options.current_settings()), query) as (columns, rows):
-        print_rows(style, columns, rows)
+        first = list(islice(rows, 1))
+        print_rows(style, columns, chain(first, rows))
+    if not first and style == "table":
+        say("No rows.")

@@ -28,5 +28,7 @@ def status(style: str) -> None:
     if now.workers:
         click.echo()
         print_rows(style, [field.name for field in fields(WorkerStatus)], map(astuple, now.workers))
-    if now.seconds_left:
+    if now.seconds_left and now.workers:
         click.echo(f"\n{now.pages_per_second:.1f} pages/s, {timedelta(seconds=round(now.seconds_left))} left")
+    if not now.workers and any(row.to_capture or row.to_analyse for row in now.lists):
+        say("No worker is running: start `sitesift worker`, or run the scan again.")

@@ -1,5 +1,6 @@
 """Lays out rows of text in columns. Cells are cut only to fit a terminal."""
 
+import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
@@ -10,6 +11,7 @@ MAX_PADDING = 60
 MIN_WIDTH = 8
 MAX_NOTE = 400
 GAP = "  "
+INDENT = "    "
 
 Row = Sequence[str]
 
@@ -49,8 +51,20 @@ def _lay_out(
     for row in chain(first, rest):
         cells = ((_cut(row[i], width) if room else row[i], width) for i, width in widths.items())
         yield GAP.join(text + " " * (width - cell_len(text)) for text, width in cells).rstrip()
-        if row is not header:
-            yield from (GAP * 2 + _cut(row[i], MAX_NOTE) for i in below if row[i])
+        if room and row is not header:
+            for i in below:
+                yield from _wrap(_cut(row[i], MAX_NOTE), room)
+
+
+def _wrap(note: str, room: int) -> list[str]:
+    return textwrap.wrap(
+        note,
+        room,
+        initial_indent=INDENT,
+        subsequent_indent=INDENT,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _span(widths: Collection[int], limit: int) -> int:

@@ -22,7 +22,7 @@ def worker(roles: Sequence[str], **flags: Any) -> None:
     from sitesift.workers.crawl import CrawlPlan
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post
 
-    settings = options.current_settings(**flags)
+    settings = options.visiting_settings(**flags)
     options.if_interrupted("Unfinished pages stay in the queue.")
     roles = tuple(dict.fromkeys(roles)) or ROLES
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
