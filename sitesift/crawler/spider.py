@@ -15,7 +15,7 @@ from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.capture.browser import launch_options
 from sitesift.crawler.capture.handler import BrowserLost, VisitHandler
 from sitesift.crawler.capture.visit import Visit
-from sitesift.crawler.capture.watchdog import watch_renderers
+from sitesift.crawler.capture.watchdog import watch_memory
 from sitesift.crawler.egress.internet import Internet
 from sitesift.crawler.egress.network import DialError
 from sitesift.errors import SitesiftError
@@ -46,19 +46,21 @@ class SiteSpider(Spider):
         super().__init__()
         self._feed, self._archives, self._options = feed, archives, options
         self._internet = Internet(options)
-        self._checks_network = not archives
+        self._network_checked = False
         self._visits: set[Visit] = set()
         self._changed = asyncio.Event()
         self.fatal: BaseException | None = None
 
     async def start(self) -> AsyncIterator[Request]:
-        watchdog = asyncio.create_task(watch_renderers())
+        self._watchdog = asyncio.create_task(watch_memory(self._options.tab_count))
         try:
-            if self._checks_network:
-                await self._internet.check()
+            if not self._archives:
+                await self._check_network()
             while not (self._feed.stopping() or self.fatal):
                 self._changed.clear()
                 for job in await self._take():
+                    if not job.archive:
+                        await self._check_network()
                     visit = Visit(job, self._internet, self._archives.get(job.archive), self._options)
                     self._visits.add(visit)
                     # The browser, not Scrapy, parses the real URL.
@@ -67,8 +69,14 @@ class SiteSpider(Spider):
                     await asyncio.wait_for(self._changed.wait(), POLL_SECONDS)
         except Exception as error:
             self.fatal = error
-        finally:
-            watchdog.cancel()
+
+    def closed(self, reason: str) -> None:
+        self._watchdog.cancel()
+
+    async def _check_network(self) -> None:
+        if not self._network_checked:
+            await self._internet.check()
+            self._network_checked = True
 
     async def _take(self) -> list[Job]:
         tabs = self._options.tab_count

@@ -34,11 +34,15 @@ ARGUMENTS = [
     "--disable-gpu",
     "--js-flags=--max-old-space-size=512",
 ]
-# Runs before the page's own scripts: dialogs answer at once, and shadow trees stay readable.
+# Playwright turns these protections off, to suit tests of one's own site.
+UNWANTED_ARGUMENTS = ["--disable-popup-blocking", "--disable-ipc-flooding-protection"]
+# Runs before the page's own scripts: dialogs answer at once, shadow trees stay readable, and the console
+# cannot flood the one pipe that all tabs share.
 PREPARE_PAGE = """{
   window.alert = window.print = () => {};
   window.confirm = () => true;
   window.prompt = window.open = () => null;
+  for (const name in console) if (typeof console[name] === "function") console[name] = () => {};
   const attach = Element.prototype.attachShadow;
   Element.prototype.attachShadow = function (init) { return attach.call(this, {...init, mode: "open"}); };
 }"""
@@ -64,6 +68,7 @@ def launch_options(settings: Settings) -> dict[str, Any]:
         "executable_path": str(path) if path else None,
         "chromium_sandbox": is_sandboxed(settings),
         "args": ARGUMENTS,
+        "ignore_default_args": UNWANTED_ARGUMENTS,
         "env": {name: os.environ[name] for name in ENVIRONMENT if name in os.environ},
         "handle_sigint": False,
     }
@@ -81,9 +86,27 @@ def launch_failure(error: Exception) -> SitesiftError:
     return SitesiftError(f"the browser does not start: {text.splitlines()[0]}")
 
 
-def user_agent(version: str) -> str:
+def identity(version: str) -> dict[str, Any]:
+    """An ordinary Chrome on Windows, in the form that Emulation.setUserAgentOverride takes."""
     major = version.partition(".")[0]
-    return (
-        "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
-        f"Chrome/{major}.0.0.0 Safari/537.36"
-    )
+
+    def brands(number: str, filler: str) -> list[dict[str, str]]:
+        versions = {"Chromium": number, "Google Chrome": number, "Not.A/Brand": filler}
+        return [{"brand": brand, "version": value} for brand, value in versions.items()]
+
+    return {
+        "userAgent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
+        f"Chrome/{major}.0.0.0 Safari/537.36",
+        "acceptLanguage": "en-US,en",
+        "platform": "Win32",
+        "userAgentMetadata": {
+            "brands": brands(major, "99"),
+            "fullVersionList": brands(version, "99.0.0.0"),
+            "platform": "Windows",
+            "platformVersion": "10.0.0",
+            "architecture": "x86",
+            "bitness": "64",
+            "model": "",
+            "mobile": False,
+        },
+    }

@@ -29,7 +29,11 @@ class Frame:
         return max(right - left, 0) * max(bottom - top, 0)
 
     def box(self, edges: Sequence[float]) -> Box:
-        left, top, right, bottom = (round(edge + self.origin[i % 2]) for i, edge in enumerate(edges))
+        """From the frame's own coordinates to the screenshot's, cut to the part that is shown."""
+        left, top, right, bottom = (
+            round(min(max(edge + self.origin[i % 2], self.window[i % 2]), self.window[i % 2 + 2]))
+            for i, edge in enumerate(edges)
+        )
         return Box(left, top, right - left, bottom - top)
 
 

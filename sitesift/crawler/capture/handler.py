@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
-from sitesift.crawler.capture.browser import PREPARE_PAGE, launch_failure, user_agent
+from sitesift.crawler.capture.browser import PREPARE_PAGE, identity, launch_failure
 from sitesift.crawler.capture.reading import HEIGHT, WIDTH
 
 VISITS_PER_BROWSER = 1000
@@ -43,24 +43,38 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
     async def _open_context(self, proxy_url: str) -> AsyncIterator[BrowserContext]:
         async with self._tabs, self._use_browser() as browser:
             try:
-                async with asyncio.timeout(self._patience):
+                async with asyncio.timeout(self._patience) as limit:
                     context = await browser.new_context(
                         proxy={"server": proxy_url, "bypass": "<-loopback>"},
                         viewport={"width": WIDTH, "height": HEIGHT},
-                        user_agent=user_agent(browser.version),
+                        user_agent=identity(browser.version)["userAgent"],
                         accept_downloads=False,
+                        service_workers="block",
                     )
                     try:
                         await context.add_init_script(PREPARE_PAGE)
                         yield context
                     finally:
-                        await asyncio.wait_for(context.close(), GRACE)
+                        if not limit.expired():
+                            limit.reschedule(None)
+                        await self._close_context(context)
             except (PlaywrightError, TimeoutError) as error:
-                if isinstance(error, TimeoutError) and self._current is browser:
-                    self._current = None
+                if isinstance(error, TimeoutError):
+                    self._retire(browser)
                 raise BrowserLost(str(error).partition("\n")[0] or "the browser hangs") from error
             if not browser.is_connected():
                 raise BrowserLost("the browser died")
+
+    async def _close_context(self, context: BrowserContext) -> None:
+        """A browser that is slow to tidy up does not cost the visit its capture."""
+        try:
+            await asyncio.wait_for(context.close(), GRACE)
+        except TimeoutError:
+            self._retire(context.browser)
+
+    def _retire(self, browser: Browser | None) -> None:
+        if self._current is browser:
+            self._current = None
 
     @asynccontextmanager
     async def _use_browser(self) -> AsyncIterator[Browser]:

@@ -5,71 +5,49 @@ keeps the tab on the last page that loaded when the next one fails, and holds th
 it can be rendered again without a second request.
 """
 
-import base64
-from contextlib import suppress
-from dataclasses import dataclass
+import asyncio
+import re
+from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
-from sitesift.crawler.archives.replay import MISSING_HEADER
+from sitesift.crawler.capture.paused import Paused
+from sitesift.crawler.capture.served import Served
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of, port_of
 from sitesift.records import Hop, State
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
+"""For each top document, and for all its frames together."""
+EXCERPT_BYTES = 2**20
+"""How much is rendered of a document that is too large."""
 MAX_HOPS = 20
-REDIRECTS = {301, 302, 303, 307, 308}
-HTML_TYPES = {"text/html", "application/xhtml+xml", ""}
-PASSING_STATUSES = {408, 429, 502, 503, 504}
-
-
-@dataclass(frozen=True)
-class Served:
-    """A document as its server sent it."""
-
-    url: str
-    status: int
-    headers: dict[str, str]
-    body: bytes = b""
-
-    @property
-    def failure(self) -> DialError | None:
-        if self.headers.get("cf-mitigated") == "challenge":
-            return DialError(State.CHALLENGE, "the server answered with a bot check")
-        if MISSING_HEADER.lower() in self.headers:
-            return DialError(State.REFUSED, "not in the archive")
-        if self.status >= 400:
-            state = State.BLOCKED if self.status == 451 else State.HTTP_ERROR
-            return DialError(state, f"HTTP status {self.status}", passing=self.status in PASSING_STATUSES)
-        return None
-
-    @property
-    def not_a_page(self) -> DialError | None:
-        media_type = self.headers.get("content-type", "").split(";")[0].split(",")[0].strip().lower()
-        if self.status in (204, 205):
-            return DialError(State.EMPTY, f"HTTP status {self.status}, no content")
-        if self.headers.get("content-disposition", "").lower().startswith("attachment"):
-            return DialError(State.NOT_HTML, "the answer is a download")
-        if media_type not in HTML_TYPES:
-            return DialError(State.NOT_HTML, f"the answer is {media_type[:100]}, not a page")
-        return None
+# Sites come back to an address after setting a cookie, so a repeat is not yet a loop.
+MAX_REPEATS = 4
+OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+CUT_NOTE = "cut at the size limit"
 
 
 class Navigation:
-    def __init__(self, session: CDPSession, gate: Gate, frame_id: str, again: Served | None = None) -> None:
-        """With `again`, the tab is given that document and stays on it."""
+    def __init__(self, session: CDPSession, gate: Gate, frame_id: str, stall: float) -> None:
         self.chain: list[Hop] = []
+        self.notes: list[str] = []
         self.page: Served | None = None
         self.failure: DialError | None = None
         """Why the last navigation brought no page."""
         self.under_way = False
-        self.truncated = False
         self.ended = False
         """No further navigation is let through."""
-        self._session, self._gate, self._frame_id, self._again = session, gate, frame_id, again
+        self.held: Served | None = None
+        """If set, the tab is given this document, without a request, and stays on it."""
+        self.renders = True
+        """If not, an answer of any type becomes `page`, and the tab never shows it."""
+        self._session, self._gate, self._frame_id, self._stall = session, gate, frame_id, stall
+        self._frame_bytes = 0
 
     async def start(self) -> None:
         self._session.on("Fetch.requestPaused", self._on_paused)
@@ -77,101 +55,91 @@ class Navigation:
         await self._session.send("Fetch.enable", {"patterns": patterns})
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
-        request, url = event["requestId"], event["request"]["url"]
-        top = event["frameId"] == self._frame_id
+        request = Paused(self._session, event)
         with suppress(PlaywrightError):  # The tab may close, or the page go elsewhere, at any moment.
-            if "responseStatusCode" in event:
-                headers = {field["name"].lower(): field["value"] for field in event["responseHeaders"]}
-                served = Served(url, event["responseStatusCode"], headers)
-                await (self._on_answer if top else self._on_frame_answer)(request, served)
-            elif not top:
-                await self._let_through(request)
-            elif "responseErrorReason" in event:
-                await self._on_error(request, url)
+            if event["frameId"] != self._frame_id:
+                await self._on_frame(request)
+            elif request.answer:
+                await self._on_answer(request, request.answer)
+            elif request.failed:
+                await self._on_error(request)
             else:
                 await self._on_request(request)
 
-    async def _on_request(self, request: str) -> None:
+    async def _on_request(self, request: Paused) -> None:
         if self.ended:
-            await self._abort(request)
-        elif self._again:
-            self.page, self.ended = self._again, True
-            await self._deliver(request, self._again)
-        elif len(self.chain) >= MAX_HOPS:
+            await request.abort()
+        elif self.held:
+            self.page, self.ended = self.held, True
+            await request.deliver(self.held)
+        elif len(self.chain) >= MAX_HOPS or [hop.url for hop in self.chain].count(request.url) >= MAX_REPEATS:
             self.ended = True
-            await self._fail(
-                request, DialError(State.REDIRECT_LOOP, f"still redirecting after {MAX_HOPS} hops")
-            )
+            detail = f"still redirecting after {len(self.chain)} hops"
+            await self._fail(request, DialError(State.REDIRECT_LOOP, detail))
         else:
             self.under_way = True
-            await self._let_through(request)
+            await request.let_through()
 
-    async def _on_error(self, request: str, url: str) -> None:
-        self.chain.append(Hop(url, None))
-        failure = self._gate.failure_of(host_of(url), port_of(url))
+    async def _on_error(self, request: Paused) -> None:
+        self.chain.append(Hop(request.url, None))
+        failure = self._gate.failure_of(host_of(request.url), port_of(request.url))
+        if not failure and self._gate.is_cut:
+            failure = no_answer()
         if failure or self.page:
             await self._fail(request, failure or DialError(State.UNREACHABLE, "no answer"))
         else:
-            await self._let_through(request)  # Only the failed navigation tells the precise error.
+            await request.let_through()  # Only the failed navigation tells the precise error.
 
-    async def _on_answer(self, request: str, served: Served) -> None:
+    async def _on_answer(self, request: Paused, served: Served) -> None:
         self.chain.append(Hop(served.url, served.status))
-        if _redirects(served):
-            await self._let_through(request)
+        if served.location and OTHER_SCHEME.match(served.location):
+            self.chain.append(Hop(served.location, None))
+            await self._fail(request, DialError(State.REFUSED, "only http and https are visited"))
+        elif served.location:
+            await request.let_through()
+        elif not self.renders:
+            self.page = await self._with_body(request, served, top=True)
+            await request.abort()
         elif served.not_a_page or (served.failure and self.page):
             await self._fail(request, served.failure or served.not_a_page)
         else:
-            served = await self._with_body(request, served)
-            await self._deliver(request, served)
-            self.page, self.failure = served, None
+            giving_up = asyncio.get_running_loop().call_later(self._stall, self._end_body)
+            try:
+                self.page, self.failure = await self._with_body(request, served, top=True), None
+            finally:
+                giving_up.cancel()
+            self._frame_bytes = 0
+            await request.deliver(self.page)
 
-    async def _on_frame_answer(self, request: str, served: Served) -> None:
-        if _redirects(served):
-            await self._let_through(request)
-        elif served.failure:  # An error page in a frame is not the site's own text.
-            await self._abort(request)
+    async def _on_frame(self, request: Paused) -> None:
+        if request.answer is None or request.answer.location:
+            await request.let_through()
+        # An error page in a frame is not the site's own text.
+        elif request.answer.failure or self._frame_bytes > MAX_DOCUMENT_BYTES:
+            await request.abort()
         else:
-            await self._deliver(request, await self._with_body(request, served))
+            await request.deliver(await self._with_body(request, request.answer, top=False))
 
-    async def _with_body(self, request: str, served: Served) -> Served:
-        stream = await self._session.send("Fetch.takeResponseBodyAsStream", {"requestId": request})
+    async def _with_body(self, request: Paused, served: Served, top: bool) -> Served:
         body = bytearray()
-        ended = False
-        while not ended and len(body) < MAX_DOCUMENT_BYTES:
-            chunk = await self._session.send("IO.read", {"handle": stream["stream"], "size": 2**21})
-            body += base64.b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
-            ended = chunk["eof"]
-        if not ended:
-            self.truncated = True
-            await self._session.send("IO.close", {"handle": stream["stream"]})
-        return Served(served.url, served.status, served.headers, bytes(body))
+        async with aclosing(request.chunks()) as chunks:
+            async for chunk in chunks:
+                body += chunk
+                self._frame_bytes += 0 if top else len(chunk)
+                if (len(body) if top else self._frame_bytes) > MAX_DOCUMENT_BYTES:
+                    self.notes.append(CUT_NOTE)
+                    del body[EXCERPT_BYTES:]
+                    break
+        return replace(served, body=bytes(body))
 
-    async def _deliver(self, request: str, served: Served) -> None:
-        # The browser has already stored the cookies and undone the encodings.
-        kept = ("content-type", "refresh", "content-language", "x-frame-options", "referrer-policy")
-        await self._session.send(
-            "Fetch.fulfillRequest",
-            {
-                "requestId": request,
-                "responseCode": 200,
-                "responseHeaders": [
-                    {"name": n, "value": served.headers[n]} for n in kept if n in served.headers
-                ],
-                "body": base64.b64encode(served.body).decode(),
-            },
-        )
+    def _end_body(self) -> None:
+        self.notes.append("stopped waiting for the end of the document")
+        self._gate.hang_up()
 
-    async def _fail(self, request: str, failure: DialError | None) -> None:
+    async def _fail(self, request: Paused, failure: DialError | None) -> None:
         self.failure, self.under_way = failure, False
-        await self._abort(request)
-
-    async def _abort(self, request: str) -> None:
-        # This reason, unlike the others, leaves the current page in place of an error page.
-        await self._session.send("Fetch.failRequest", {"requestId": request, "errorReason": "Aborted"})
-
-    async def _let_through(self, request: str) -> None:
-        await self._session.send("Fetch.continueRequest", {"requestId": request})
+        await request.abort()
 
 
-def _redirects(served: Served) -> bool:
-    return served.status in REDIRECTS and "location" in served.headers
+def no_answer() -> DialError:
+    return DialError(State.TIMEOUT, "no answer before the deadline", passing=True)

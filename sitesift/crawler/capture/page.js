@@ -1,7 +1,8 @@
 // Reads one frame. It runs in an isolated world, where the page cannot replace the built-ins.
-// `shot` is the part of this frame that the screenshot shows, as [left, top, right, bottom].
-(shot, limits) => {
+// `view` is the part of this frame's window that the screenshot shows, as [left, top, right, bottom].
+(view, limits) => {
   if (window === top) scrollTo({ left: 0, top: 0, behavior: "instant" });
+  const shot = view.map((edge, i) => edge + (i % 2 ? scrollY : scrollX));
   const SILENT = new Set(["script", "style", "template", "head", "title", "noframes", "noembed"]);
   const DRAWN = new Set(["img", "canvas", "svg", "video", "object", "embed"]);
   const EVERYWHERE = [-Infinity, -Infinity, Infinity, Infinity];
@@ -161,7 +162,7 @@
   }
   const meta = select(
     'meta[name="description" i], meta[name="keywords" i], meta[property="og:title"], meta[property="og:description"]',
-  ).map((tag) => tag.content.slice(0, 1000));
+  ).map((tag) => (tag.getAttribute("content") ?? "").slice(0, 1000));
   const scripts = select("script");
   return JSON.stringify({
     title: getter(Document, "title")(document).slice(0, 1000),
@@ -170,7 +171,7 @@
     links: links.map((url) => url.slice(0, 2000)),
     pictures: pictures.slice(0, limits.pictures).map((p) => ({ ...p, explained: p.explained.slice(0, 500) })),
     fontSamples: [...fontSamples.values()].slice(0, 4),
-    scripted: scripts.length > 0 || select("[onload]").length > 0 || location.protocol === "about:",
+    scripted: scripts.length > 0 || select("[onload]").length > 0 || !location.protocol.startsWith("http"),
     timedRedirect: scripts.some(
       ({ text }) => /set(Timeout|Interval)/.test(text) && /location(\.href\s*=|\s*=|\.replace|\.assign)/.test(text),
     ),

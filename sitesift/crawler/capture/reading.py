@@ -18,6 +18,7 @@ WIDTH, HEIGHT = 1280, 800
 MAX_HEIGHT = 2400
 MAX_FRAMES = 30
 MAX_HTML = 2_000_000
+THIN_TEXT = 50
 LIMITS = {
     "nodes": 100_000,
     "depth": 520,
@@ -31,7 +32,11 @@ READ_FRAME = files(__package__).joinpath("page.js").read_text()
 LOCATE_FRAME = """function () {
   const box = this.getBoundingClientRect();
   const seen = this.checkVisibility({opacityProperty: true, visibilityProperty: true});
-  return [box.left + scrollX, box.top + scrollY, seen ? box.width : 0, seen ? box.height : 0];
+  const style = getComputedStyle(this);
+  const [left, top, right, bottom] = ["Left", "Top", "Right", "Bottom"].map(
+    (side) => (parseFloat(style[`border${side}Width`]) || 0) + (parseFloat(style[`padding${side}`]) || 0));
+  const size = seen ? [box.width - left - right, box.height - top - bottom] : [0, 0];
+  return [box.left + left + scrollX, box.top + top + scrollY, ...size];
 }"""
 
 
@@ -42,6 +47,18 @@ class Reading:
     height: int
     scripted: bool
     timed_redirect: bool
+
+    @property
+    def substance(self) -> int:
+        """How much a visitor sees, counted in characters. A thousand pixels of picture count as one."""
+        document = self.document
+        shown_links = sum(len(link.text) for link in document.links if link.offsite and not link.hidden)
+        picture_area = sum(picture.box.width * picture.box.height for picture in document.pictures)
+        return len(document.visible_text) + shown_links + picture_area // 1000
+
+    @property
+    def thin(self) -> bool:
+        return self.substance < THIN_TEXT
 
 
 async def read_page(session: CDPSession) -> Reading:

@@ -1,208 +1,144 @@
-"""Renders one URL in one browser context, and keeps what has loaded when time runs out."""
+"""Renders one URL in one browser context, and keeps what has loaded when time runs out.
+
+The page is read, then photographed. If its scripts may have cost it its content, the HTML that arrived is
+rendered again with scripts off, and the fuller of the two renderings is kept.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
-from sitesift.crawler.capture.navigation import MAX_DOCUMENT_BYTES, Served
+from sitesift.crawler.capture.navigation import CUT_NOTE, EXCERPT_BYTES, no_answer
 from sitesift.crawler.capture.reading import Reading, read_page, take_screenshot
+from sitesift.crawler.capture.served import Served
+from sitesift.crawler.capture.settling import is_loaded, is_parsed, readings, wait
 from sitesift.crawler.capture.tab import Tab
-from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
-from sitesift.records import Capture, Document, State
+from sitesift.records import Capture, State
 
-THIN_TEXT = 50
-SHORT_TEXT = 500
-# Seconds to wait for a script to fill a blank page, and for one that counts down to a redirect.
-BLANK_PATIENCE, COUNTDOWN_PATIENCE = 2.5, 6
-READ_SECONDS = 8
-RESCUE_BYTES = 2**20
+RESCUE_LOAD_SECONDS = 3
 
 
-@dataclass(frozen=True)
+@dataclass
 class Snapshot:
     served: Served
     reading: Reading
-    screenshot: bytes
+    screenshot: bytes = b""
 
 
 class Rendering:
-    """The time is split: 60% for loading, up to 80% for reading, the rest for a rescue with scripts off."""
-
-    def __init__(self, context: BrowserContext, gate: Gate, seconds: float) -> None:
-        self._context, self._gate = context, gate
-        start = monotonic()
-        self._loaded_by, self._read_by, self._done_by = (start + seconds * share for share in (0.6, 0.8, 1))
-        self._notes: list[str] = []
-        self._hung = False
+    def __init__(self, context: BrowserContext, tab: Tab) -> None:
+        self._context, self._tab = context, tab
+        self._navigation, self._gate, self._schedule = tab.navigation, tab.gate, tab.schedule
+        self._best: Snapshot | None = None
 
     async def capture(self, url: str) -> Capture:
-        tab = await Tab.open(self._context, self._gate)
-        navigation = tab.navigation
-        # Cutting the connections ends a body that never would, and lets the page render what came.
-        cutter = asyncio.get_running_loop().call_later(self._loaded_by - monotonic(), self._gate.cut)
+        """Raises DialError only when the fault is on our side of the network."""
+        # Cutting the connections ends every wait, and lets the page render what came.
+        cutter = asyncio.get_running_loop().call_at(self._schedule.loaded_by, self._gate.cut)
         try:
-            snapshot = await self._render(tab, url)
+            await self._read(url)
+            await self._complete()
         except DialError as failure:
             if failure.ours:
                 raise
-            return self._failed(tab, url, failure)
+            last = self._navigation.chain[-1] if self._navigation.chain else None
+            return self._report(last.url if last else url, last.status if last else None, failure)
         finally:
             cutter.cancel()
-        if navigation.page is None:
-            return self._failed(tab, url, _no_answer())
-        if navigation.truncated or self._gate.over_limit:
-            self._notes.append(f"cut at the size limit ({MAX_DOCUMENT_BYTES >> 20} MB for a document)")
-        if navigation.failure:
-            self._notes.append(
-                f"led on to a dead end, {navigation.chain[-1].url[:200]}: {navigation.failure}"
-            )
-        if snapshot is None or navigation.failure or _is_blank(snapshot.reading):
-            snapshot = await self._rescue(tab, navigation.page, snapshot)
-        if snapshot is None:
-            return self._failed(tab, url, DialError(State.TIMEOUT, "the page hangs even with scripts off"))
-        return self._captured(tab, snapshot)
+        if self._best is None:
+            failure = DialError(State.TIMEOUT, "the page did not render, even with scripts off", passing=True)
+            assert self._navigation.page
+            return self._report(self._navigation.page.url, self._navigation.page.status, failure)
+        return self._report_page(self._best)
 
-    async def _render(self, tab: Tab, url: str) -> Snapshot | None:
-        async with _until(tab, self._read_by) as limit:
-            try:
-                await tab.go(url)
-            except DialError as failure:
-                late = monotonic() >= self._loaded_by and failure.state is State.UNREACHABLE
-                raise (_no_answer() if late else failure) from None
-            while True:
-                await self._settle(tab)
-                documents = tab.documents
-                limit.reschedule(min(self._read_by, monotonic() + READ_SECONDS))
-                try:
-                    reading = await read_page(tab.session)
-                    limit.reschedule(self._read_by)
-                    if await self._moves_on(tab, reading, documents):
-                        continue
-                    tab.navigation.ended = True
-                    if _is_blank(reading):
-                        reading = await read_page(tab.session)
-                    if tab.navigation.failure and _is_blank(reading):
-                        return None  # Having left before its first paint, it would never give a screenshot.
-                    return await _snapshot(tab, reading)
-                except PlaywrightError:
-                    if tab.documents == documents and not tab.navigation.under_way:
-                        raise
-                    limit.reschedule(self._read_by)
-        self._hung = True
-        return None
+    async def _read(self, url: str) -> None:
+        async with self._tab.until(self._schedule.read_by):
+            await self._tab.go(url)
+            async for reading in readings(self._tab):
+                assert self._navigation.page
+                self._best = Snapshot(self._navigation.page, reading)
 
-    async def _settle(self, tab: Tab) -> None:
-        await tab.wait(tab.at_rest, self._loaded_by)
-        if not tab.parsed():  # A stalled script or style sheet holds back the rest of the HTML.
+    async def _complete(self) -> None:
+        """Adds the screenshot, and turns to a rescue if what was read is in doubt."""
+        tab, served, best = self._tab, self._navigation.page, self._best
+        if served is None:
+            raise no_answer()
+        if best is None or best.served is not served or tab.lost:
+            self._navigation.notes.append("the page hung or crashed its tab")
             self._gate.cut()
-            self._notes.append("stopped waiting for the page to load")
-            await tab.wait(tab.parsed, min(monotonic() + 1, self._read_by))
+            await self._rescue(replace(served, body=served.body[:EXCERPT_BYTES]), None)
+            return
+        doubtful = self._navigation.failure or (best.reading.thin and best.reading.scripted)
+        # A page that left before its first paint would never give a screenshot.
+        if is_parsed(tab) or not doubtful:
+            async with tab.until(monotonic() + self._schedule.busy if doubtful else self._schedule.done_by):
+                best.screenshot = await tab.insist(lambda: take_screenshot(tab.session, best.reading.height))
+        if doubtful or tab.lost:
+            await self._rescue(served, best)
 
-    async def _moves_on(self, tab: Tab, reading: Reading, documents: int) -> bool:
-        """Gives a nearly empty page time to lead somewhere else."""
-        patience = BLANK_PATIENCE if _is_blank(reading) else 0
-        if reading.timed_redirect and len(reading.document.visible_text) < SHORT_TEXT:
-            patience = COUNTDOWN_PATIENCE
-        navigation = tab.navigation
-        if navigation.failure or navigation.ended or monotonic() >= self._loaded_by:
-            return tab.documents != documents
-        return await tab.wait(
-            lambda: navigation.under_way or navigation.failure is not None or tab.documents != documents,
-            min(monotonic() + patience, self._loaded_by),
-        )
-
-    async def _rescue(self, first: Tab, served: Served, snapshot: Snapshot | None) -> Snapshot | None:
-        """Renders the held HTML with scripts off, and returns the better of the two renderings."""
-        if self._hung:
-            served = Served(served.url, served.status, served.headers, served.body[:RESCUE_BYTES])
-            self._notes.append("the page hung or crashed its tab")
-            self._gate.cut()
+    async def _rescue(self, served: Served, rival: Snapshot | None) -> None:
         with suppress(TimeoutError, PlaywrightError, DialError):
-            async with asyncio.timeout_at(self._done_by):
-                await first.page.close()
-                tab = await Tab.open(self._context, self._gate, again=served)
-                await tab.go(served.url)
-                await tab.wait(tab.loaded, min(monotonic() + 3, (monotonic() + self._done_by) / 2))
-                self._gate.cut()
-                await tab.wait(tab.parsed, (monotonic() + self._done_by) / 2)
-                reading = await read_page(tab.session)
-                if snapshot is None or _substance(reading.document) > _substance(snapshot.reading.document):
-                    snapshot = await _snapshot(tab, reading)
-                    self._notes.append("read with scripts off")
-        return snapshot
+            async with asyncio.timeout_at(self._schedule.done_by):
+                await self._tab.page.close()
+                tab = await Tab.open(self._context, self._gate, self._seconds_left)
+            async with tab.until(self._schedule.done_by):
+                snapshot = Snapshot(served, await self._read_without_scripts(tab, served))
+                if rival is None or _improves_on(rival, snapshot.reading):
+                    self._best = snapshot
+                    self._navigation.notes.append("read with scripts off")
+                    snapshot.screenshot = await take_screenshot(tab.session, snapshot.reading.height)
 
-    def _captured(self, tab: Tab, snapshot: Snapshot) -> Capture:
-        served, dead_end = snapshot.served, tab.navigation.failure
-        failure = served.failure
-        return Capture(
-            final_url=served.url,
-            state=failure.state if failure else State.OK,
-            notes=(str(failure), *self._notes) if failure else tuple(self._notes),
-            passing=bool(failure and failure.passing),
-            status=served.status,
-            ip=self._gate.address_of(host_of(served.url)),
-            chain=tuple(tab.navigation.chain),
-            certificate_error=tab.certificate_error(),
+    async def _read_without_scripts(self, tab: Tab, served: Served) -> Reading:
+        tab.navigation.held = served
+        await tab.disable_scripts()
+        await tab.go(served.url)
+        await wait(lambda: is_loaded(tab), min(RESCUE_LOAD_SECONDS, self._seconds_left / 3))
+        self._gate.cut()
+        await wait(lambda: is_parsed(tab), self._seconds_left / 2)
+        return await read_page(tab.session)
+
+    @property
+    def _seconds_left(self) -> float:
+        return self._schedule.done_by - monotonic()
+
+    def _report_page(self, snapshot: Snapshot) -> Capture:
+        served, reading, notes = snapshot.served, snapshot.reading, self._navigation.notes
+        failure, dead_end, document = served.failure, self._navigation.failure, reading.document
+        if dead_end and dead_end.state is State.REDIRECT_LOOP and reading.thin:
+            failure, dead_end = dead_end, None
+        if dead_end:
+            notes.append(f"led on to a dead end, {self._navigation.chain[-1].url[:200]}: {dead_end}")
+        if not snapshot.screenshot:
+            notes.append("no screenshot could be taken")
+            document = replace(document, pictures=(), font_samples=())
+        return replace(
+            self._report(served.url, served.status, failure),
             dead_end=dead_end.state if dead_end else None,
-            document=snapshot.reading.document,
-            html=snapshot.reading.html,
+            document=document,
+            html=reading.html,
             screenshot=snapshot.screenshot,
         )
 
-    def _failed(self, tab: Tab, url: str, failure: DialError) -> Capture:
-        chain = tuple(tab.navigation.chain)
-        final_url = chain[-1].url if chain else url
+    def _report(self, final_url: str, status: int | None, failure: DialError | None) -> Capture:
+        notes = [str(failure or ""), CUT_NOTE if self._gate.over_limit else "", *self._navigation.notes]
         return Capture(
             final_url=final_url,
-            state=failure.state,
-            notes=(str(failure), *self._notes),
-            passing=failure.passing,
-            status=chain[-1].status if chain else None,
+            state=failure.state if failure else State.OK,
+            notes=tuple(dict.fromkeys(filter(None, notes))),
+            passing=bool(failure and failure.passing),
+            status=status,
             ip=self._gate.address_of(host_of(final_url)),
-            chain=chain,
-            certificate_error=tab.certificate_error(),
+            chain=tuple(self._navigation.chain),
+            certificate_error=self._tab.certificate_error(),
         )
 
 
-@asynccontextmanager
-async def _until(tab: Tab, moment: float) -> AsyncIterator[asyncio.Timeout]:
-    """Leaves the block quietly when time is up or the tab has crashed."""
-    with suppress(TimeoutError, PlaywrightError):
-        async with asyncio.timeout_at(moment) as limit:
-
-            def give_up(_: object) -> None:
-                if not limit.expired():
-                    limit.reschedule(0)
-
-            tab.page.on("crash", give_up)
-            try:
-                yield limit
-            finally:
-                tab.page.remove_listener("crash", give_up)
-
-
-async def _snapshot(tab: Tab, reading: Reading) -> Snapshot:
-    assert tab.navigation.page is not None
-    return Snapshot(tab.navigation.page, reading, await take_screenshot(tab.session, reading.height))
-
-
-def _no_answer() -> DialError:
-    return DialError(State.TIMEOUT, "no answer before the deadline", passing=True)
-
-
-def _substance(document: Document) -> int:
-    shown_links = sum(len(link.text) for link in document.links if link.offsite and not link.hidden)
-    picture_area = sum(picture.box.width * picture.box.height for picture in document.pictures)
-    return len(document.visible_text) + shown_links + picture_area // 1000
-
-
-def _is_blank(reading: Reading) -> bool:
-    """Scripts may yet fill the page, or may have emptied it."""
-    return reading.scripted and _substance(reading.document) < THIN_TEXT
+def _improves_on(rival: Snapshot, reading: Reading) -> bool:
+    """A tie goes to the rendering that can have a screenshot."""
+    return (reading.substance, True) > (rival.reading.substance, bool(rival.screenshot))

@@ -1,7 +1,8 @@
 """One visit: from a queued URL to its Capture."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import replace
 from time import monotonic
 
@@ -9,8 +10,11 @@ from playwright.async_api import BrowserContext
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.archives.replay import Replay
+from sitesift.crawler.capture.navigation import no_answer
 from sitesift.crawler.capture.rendering import Rendering
 from sitesift.crawler.capture.robots import check_robots
+from sitesift.crawler.capture.schedule import LOADING_SHARE
+from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError, Network
 from sitesift.crawler.urls import host_of, port_of
@@ -58,13 +62,12 @@ class Visit:
             try:
                 await self._dial(gate, url)
                 async with open_context(gate.proxy_url) as context:
-                    started = monotonic()
                     if self._settings.robots and not self._archive:
-                        await check_robots(context, url, self._seconds_left / 4)
-                    seconds = self._seconds_left - (monotonic() - started)
-                    capture = await Rendering(context, gate, seconds).capture(url)
-                    self._seconds_left -= monotonic() - started
-                    return capture
+                        with self._timed():
+                            await check_robots(await Tab.open(context, gate, self._seconds_left / 4), url)
+                    with self._timed():
+                        tab = await Tab.open(context, gate, self._seconds_left)
+                        return await Rendering(context, tab).capture(url)
             except DialError as failure:
                 if failure.ours:
                     raise
@@ -72,14 +75,25 @@ class Visit:
 
     async def _dial(self, gate: Gate, url: str) -> None:
         """A dead host is found out here, before it costs a browser context."""
-        started = self._dialling_since = monotonic()
+        self._dialling_since = monotonic()
         try:
-            await gate.reach(host_of(url), port_of(url))
+            with self._timed():
+                await asyncio.wait_for(
+                    gate.reach(host_of(url), port_of(url)), self._seconds_left * LOADING_SHARE
+                )
+        except TimeoutError:
+            raise no_answer() from None
         finally:
             self._dialling_since = None
-            self._seconds_left = max(
-                self._seconds_left - (monotonic() - started), self._settings.deadline / 4
-            )
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        """Waiting for a free tab is not timed."""
+        started = monotonic()
+        try:
+            yield
+        finally:
+            self._seconds_left = max(self._seconds_left - (monotonic() - started), 1)
 
 
 def _answered(capture: Capture) -> bool:

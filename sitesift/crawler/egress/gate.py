@@ -23,7 +23,7 @@ class Gate:
         self.over_limit = False
         self._network = network
         self._bytes_left = max_bytes
-        self._is_cut = False
+        self.is_cut = False
         self._addresses: dict[str, str | None] = {}
         self._failures: dict[Target, DialError] = {}
         self._parked: dict[Target, Connection] = {}
@@ -61,7 +61,11 @@ class Gate:
 
     def cut(self) -> None:
         """Ends every connection and dial, and refuses new ones. The browser keeps what has arrived."""
-        self._is_cut = True
+        self.is_cut = True
+        self.hang_up()
+
+    def hang_up(self) -> None:
+        """Ends every connection and dial that is open now."""
         for task in self._traffic:
             task.cancel()
         for connection in self._parked.values():
@@ -72,7 +76,7 @@ class Gate:
         task = asyncio.create_task(work)
         self._traffic.add(task)
         task.add_done_callback(self._traffic.discard)
-        if self._is_cut:
+        if self.is_cut:
             task.cancel()
         return task
 
@@ -99,7 +103,7 @@ class Gate:
         return connection
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if self._is_cut or len(self._clients) >= MAX_CONNECTIONS:
+        if self.is_cut or len(self._clients) >= MAX_CONNECTIONS:
             writer.close()
             return
         client = asyncio.create_task(self._serve(reader, writer))

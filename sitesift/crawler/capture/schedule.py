@@ -1,0 +1,19 @@
+"""How the time of a visit is shared out. Moments are those of `time.monotonic`."""
+
+from time import monotonic
+
+LOADING_SHARE, READING_SHARE = 0.6, 0.8
+# Seconds past the deadline in which a busy machine may finish a page that has arrived.
+MARGIN = 3
+
+
+class Schedule:
+    def __init__(self, seconds: float) -> None:
+        start = monotonic()
+        self.loaded_by = start + seconds * LOADING_SHARE
+        self.read_by = start + seconds * READING_SHARE
+        self.done_by = start + seconds + MARGIN
+        self.stall = min(seconds / 3, 30)
+        """Seconds for which a document's body may drag on, or a script hold up the page."""
+        self.busy = min(seconds / 15, 4)
+        """Seconds for which a page may ignore us once its time is up."""

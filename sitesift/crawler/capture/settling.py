@@ -1,0 +1,94 @@
+"""Decides when a page has come to rest. Every wait for the site ends when the gate is cut."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from time import monotonic
+
+from playwright.async_api import Error as PlaywrightError
+
+from sitesift.crawler.capture.reading import Reading, read_page
+from sitesift.crawler.capture.tab import Tab
+
+# Seconds to wait after each event, if the network never goes quiet.
+PATIENCE = {"load": 2, "DOMContentLoaded": 5}
+# Seconds to wait for a script to fill a blank page, and for one that counts down to a redirect.
+BLANK_PATIENCE, COUNTDOWN_PATIENCE = 2.5, 6.5
+REREAD_SECONDS = 0.5
+SHORT_TEXT = 500
+
+
+async def readings(tab: Tab) -> AsyncIterator[Reading]:
+    """Reads the page each time that it rests, until nothing more is expected of it."""
+    while True:
+        await _settle(tab)
+        documents = tab.documents
+        try:
+            reading = await tab.insist(lambda: read_page(tab.session))
+        except PlaywrightError:
+            if not _has_left(tab, documents):
+                raise
+        if _has_left(tab, documents):
+            continue
+        yield reading
+        if not _expects_more(tab, reading):
+            tab.navigation.ended = True
+            return
+        await asyncio.sleep(REREAD_SECONDS)
+
+
+async def wait(condition: Callable[[], bool], seconds: float = float("inf")) -> None:
+    until = monotonic() + seconds
+    while not condition() and monotonic() < until:
+        await asyncio.sleep(0.02)
+
+
+def is_parsed(tab: Tab) -> bool:
+    return "DOMContentLoaded" in tab.events and not tab.navigation.under_way
+
+
+def is_loaded(tab: Tab) -> bool:
+    return "load" in tab.events and not tab.navigation.under_way
+
+
+async def _settle(tab: Tab) -> None:
+    gate, navigation = tab.gate, tab.navigation
+    await wait(lambda: gate.is_cut or _is_at_rest(tab))
+    if is_loaded(tab) or (navigation.failure and not gate.is_cut):
+        return
+    if not is_parsed(tab):  # A stalled script or style sheet holds back the rest of the HTML.
+        navigation.notes.append("stopped waiting for the page to load")
+        gate.hang_up()
+        await tab.insist(lambda: tab.session.send("Runtime.evaluate", {"expression": "0"}))
+        await wait(lambda: gate.is_cut or (_is_at_rest(tab) and is_parsed(tab)) or bool(navigation.failure))
+    if gate.is_cut:  # What was waiting for the network now renders what it has.
+        await wait(lambda: is_loaded(tab), tab.schedule.busy / 2)
+
+
+def _is_at_rest(tab: Tab) -> bool:
+    if tab.navigation.under_way or monotonic() < tab.refresh_at:
+        return False
+    if "networkIdle" in tab.events and is_loaded(tab):  # Only `load` waits for frames.
+        return True
+    if tab.navigation.failure and not is_parsed(tab):  # Leaving a page stops its parser for good.
+        return True
+    patience = PATIENCE | {"init": tab.schedule.stall}
+    return any(_since(tab, event) >= seconds for event, seconds in patience.items())
+
+
+def _has_left(tab: Tab, documents: int) -> bool:
+    return tab.documents != documents or (tab.navigation.under_way and not tab.gate.is_cut)
+
+
+def _expects_more(tab: Tab, reading: Reading) -> bool:
+    if tab.gate.is_cut or tab.navigation.failure:
+        return False
+    counts_down = reading.timed_redirect and len(reading.document.visible_text) < SHORT_TEXT
+    if counts_down and _since(tab, "DOMContentLoaded") < COUNTDOWN_PATIENCE:
+        return True
+    quiet_for = min(_since(tab, "load"), _since(tab, "networkIdle"))
+    return reading.thin and quiet_for <= (BLANK_PATIENCE if reading.scripted else 0)
+
+
+def _since(tab: Tab, event: str) -> float:
+    """Zero for an event that has not happened."""
+    return monotonic() - tab.events[event] if event in tab.events else 0

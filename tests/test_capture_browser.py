@@ -1,0 +1,35 @@
+"""A browser that dies, or that is not there."""
+
+import pytest
+from crawling import PROSE, page, run_crawl
+from webserver import NEVER, Site
+
+
+def test_the_crawl_goes_on_when_the_browser_is_killed():
+    killed = []
+
+    def kill_browser(crawler):
+        if site.hits("/stuck") == 2 and not killed:
+            renderer = next(p for p in crawler.children(True) if "--type=renderer" in " ".join(p.cmdline()))
+            killed.append(next(p for p in renderer.parents() if "--type=" not in " ".join(p.cmdline())))
+            killed[0].kill()
+
+    with Site({"/stuck": NEVER, "/": page()}) as site:
+        targets = {"first": site.url("/stuck"), "second": site.url("/stuck"), "next": site.url()}
+        crawl = run_crawl(targets, watch=kill_browser, tabs=2)
+    assert set(crawl.crashed) == {"first", "second"}
+    assert crawl["next"].document.visible_text == PROSE
+
+
+@pytest.mark.parametrize(
+    ("browser", "message"),
+    [(None, "no browser was found: install"), ("/bin/false", "the browser does not start")],
+)
+def test_a_missing_browser_gives_one_message(browser, message, monkeypatch, tmp_path, capfd):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
+    with Site() as site:
+        crawl = run_crawl({name: site.url() for name in "abc"}, browser=browser)
+    assert crawl.error.startswith(message)
+    assert crawl.captures == crawl.crashed == {}
+    assert capfd.readouterr().err == ""
