@@ -28,7 +28,7 @@ POLL_SECONDS = 0.05
 def load_analyser(shift: Shift, settings: Settings, threads: int) -> "Analyser":
     from sitesift.models.analyser import Analyser  # Takes seconds, so only in the process that needs it.
 
-    analyser = Analyser(settings, threads)
+    analyser = Analyser.load(settings, threads)
     shift.note = f"on {analyser.device}"
     transact(shift.engine, lambda connection: register_model(connection, analyser.version, analyser.recipe))
     return analyser

@@ -18,7 +18,8 @@ from sitesift.db.transactions import transact
 from sitesift.records import Entry, Outcome
 from sitesift.settings import Settings
 
-BATCH = 5000
+# Each batch rewrites much of three indexes, so it is large; SQLite takes 32,766 parameters at most.
+BATCH = 25_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ class Intake:
     def read(self, arguments: Sequence[str]) -> Iterator[Receipt]:
         # An unnamed SQLite database is a set that spills to disk.
         with closing(sqlite3.connect("")) as seen:
+            seen.execute("PRAGMA cache_size=-64000")
             seen.execute("CREATE TABLE seen (page TEXT PRIMARY KEY, source, line) WITHOUT ROWID")
             for source in open_sources(arguments):
                 if source.archive:
