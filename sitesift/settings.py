@@ -82,6 +82,7 @@ class Settings(BaseModel):
     tabs: int | None = Field(None, ge=1, le=256)
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    model: Location | None = None
     ocr_dir: Location | None = None
     full_ocr: bool = False
 

@@ -37,7 +37,7 @@ def text(file: str, style: str, **flags: Any) -> None:
             return
         from sitesift.models.classifier import TextClassifier
 
-        classifier = TextClassifier(settings, cores())
+        classifier = TextClassifier.load(settings, cores())
         while batch:
             for line, v in zip(batch, classifier.classify(batch), strict=True):
                 if style == "table":

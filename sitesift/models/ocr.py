@@ -1,6 +1,6 @@
 """Reading text from pixels with PP-OCRv6: find the lines, then recognise each."""
 
-import sys
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ with loading_libraries():
     import onnxruntime
     from paddleocr import TextDetection, TextRecognition
     from paddlex.inference.pipelines.components import CropByPolys
+
+logger = logging.getLogger(__name__)
 
 MIN_CONFIDENCE = 0.6
 MIN_SIDE = 6
@@ -127,7 +129,7 @@ def _paddle_device(wanted: Device) -> str:
     fault = "OCR can use the GPU only with onnxruntime-gpu installed in place of onnxruntime"
     if wanted == "cuda":
         raise SitesiftError(f"the device is set to cuda, but {fault}")
-    print(f"{fault}; it runs on the CPU", file=sys.stderr)
+    logger.warning("%s; it runs on the CPU", fault)
     return "cpu"
 
 

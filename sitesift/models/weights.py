@@ -3,7 +3,6 @@
 import io
 import logging
 import shutil
-import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,8 @@ from platformdirs import user_cache_path
 
 from sitesift.errors import SitesiftError
 from sitesift.models.device import loading_libraries
+
+logger = logging.getLogger(__name__)
 
 MEND = "run `sitesift doctor --download` where the network can be reached"
 
@@ -122,7 +123,7 @@ def download_weights(ocr_dir: Path | None) -> None:
 
 
 def _announce(name: str, megabytes: int, source: str) -> None:
-    print(f"Downloading {name} ({megabytes} MB) from {source}", file=sys.stderr, flush=True)
+    logger.warning("downloading %s (%d MB) from %s", name, megabytes, source)
 
 
 def _first_line(error: Exception) -> str:

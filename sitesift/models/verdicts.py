@@ -1,0 +1,99 @@
+"""From what the views saw to a page's verdict."""
+
+from collections.abc import Sequence
+
+from sitesift.models import reasons
+from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture, fuse, pool
+from sitesift.models.heads import sigmoid
+from sitesift.models.passages import size_of
+from sitesift.models.states import find_notice
+from sitesift.models.tampering import find_tampering
+from sitesift.models.views.html import PageText
+from sitesift.records import Capture, Label, State, Verdict
+
+# Characters that a page must show before it can be called normal; more if it was only a stop on the way.
+MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
+MIN_HIDDEN = 200
+# Words of harmless text beside which a bad picture or a row of bad links may be an intruder's, or an advertiser's.
+OWN_SUBJECT = 60
+
+
+def decide(
+    capture: Capture, page: PageText, document: Odds, text: Odds, pictures: Sequence[SeenPicture]
+) -> Verdict:
+    """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
+    terms = page.whole.terms
+    reports = bool(terms["general"] and terms["discussion"])
+    odds = fuse(document, pool([picture.odds for picture in pictures]), reports=reports)
+    lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
+    if unlabelled := _no_label(capture, page, odds, pictures):
+        state, reason = unlabelled
+        return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))), ocr=lines)
+
+    findings = find_tampering(page.spam) if odds.label is Label.NORMAL else ()
+    why = [reasons.about_document(page, document), reasons.about_pictures(pictures)]
+    if document.label is not odds.label:
+        why.reverse()
+    has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
+    perhaps_victim = odds.label is not Label.NORMAL and has_own_subject
+    if perhaps_victim:
+        why.append(["its own text is harmless, so it may be hacked or only carry advertisements"])
+    views = {
+        "html": document,
+        "ocr": _ocr_opinion(capture, text, pictures),
+        "image": _image_opinion(pictures),
+    }
+    why.append(
+        [f"the {name} view had nothing to look at" for name, opinion in views.items() if opinion is None]
+    )
+    return Verdict(
+        state=State.OK,
+        reasons=(
+            *reasons.about_findings(findings),
+            *(reason for group in why for reason in group),
+            *capture.notes,
+        ),
+        label=odds.label,
+        confidence=odds.confidence,
+        needs_review=odds.doubtful or perhaps_victim,
+        scores={name: opinion.scores() if opinion else None for name, opinion in views.items()},
+        findings=findings,
+        ocr=lines,
+    )
+
+
+def _no_label(
+    capture: Capture, page: PageText, odds: Odds, pictures: Sequence[SeenPicture]
+) -> tuple[State, str] | None:
+    notices = (
+        find_notice(text)
+        for text in (page.whole, *(p.text for p in pictures if p.text and _is_bare(capture)))
+    )
+    notice = next(filter(None, notices), None)
+    if capture.state is not State.OK:
+        says_more = notice and capture.state is State.HTTP_ERROR and notice[0] is not State.HTTP_ERROR
+        return notice if says_more else (capture.state, capture.notes[0])
+    if notice:
+        return notice
+    if _is_bare(capture) and not pictures and odds.bad < SURELY_BAD:
+        return capture.dead_end or State.EMPTY, "the page shows next to nothing"
+    return None
+
+
+def _is_bare(capture: Capture) -> bool:
+    document = capture.document
+    shown = len(document.visible_text) + sum(len(link.text) for link in document.links if link.offsite)
+    return (
+        shown < (MIN_SHOWN_BEFORE_DEAD_END if capture.dead_end else MIN_SHOWN)
+        and len(document.hidden_text) < MIN_HIDDEN
+    )
+
+
+def _ocr_opinion(capture: Capture, text: Odds, pictures: Sequence[SeenPicture]) -> Odds | None:
+    """What a visitor reads: the more suspicious of the page's text and its pictures' text."""
+    opinions = [pool([p.words for p in pictures if p.words]), text if capture.document.visible_text else None]
+    return max(filter(None, opinions), key=lambda odds: odds.bad, default=None)
+
+
+def _image_opinion(pictures: Sequence[SeenPicture]) -> Odds | None:
+    return pool([Odds(float(sigmoid(picture.look))) for picture in pictures if picture.look is not None])

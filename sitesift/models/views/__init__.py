@@ -1,0 +1,1 @@
+"""The three views of a page. fusion.py joins what they see."""

@@ -1,0 +1,89 @@
+"""The html view: the document's own words, and what its links advertise.
+
+Hidden text and the text of off-site links stay out of the words, or a hacked school would read as a casino.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log1p
+
+import numpy as np
+
+from sitesift.models.heads import Floats
+from sitesift.models.links import SpamLink, count_hosts, find_spam_links
+from sitesift.models.passages import MAX_CHARACTERS, Encoder, Passage, read_passages
+from sitesift.models.vocabulary import Terms, Vocabulary
+from sitesift.models.wording import normalise
+from sitesift.records import Document, Label
+
+# With less to see than this, the page is probably waiting for a script to show the rest.
+MIN_VISIBLE = 50
+
+
+@dataclass(frozen=True, eq=False)
+class PageText:
+    heading: Passage
+    """The title and the meta tags."""
+    whole: Passage
+    body_terms: Terms
+    spam: list[SpamLink]
+    link_count: int
+
+    @property
+    def advertised(self) -> list[SpamLink]:
+        """The spam links that a visitor sees, and that lead to other sites."""
+        return [one for one in self.spam if one.link.offsite and not one.link.hidden]
+
+
+def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Vocabulary) -> list[PageText]:
+    bodies = [_body(document) for document in documents]
+    headings = [
+        f"{d.title[:200]} {d.meta[:400]}".strip() or body[:100]
+        for d, body in zip(documents, bodies, strict=True)
+    ]
+    wholes = [
+        " ".join(filter(None, (d.title[:200], d.meta[:200], body)))
+        for d, body in zip(documents, bodies, strict=True)
+    ]
+    passages = read_passages(headings + wholes, encoder, vocabulary)
+    pages = []
+    for i, document in enumerate(documents):
+        shown = [link for link in document.links if link.text and not link.hidden]
+        pages.append(
+            PageText(
+                heading=passages[i],
+                whole=passages[len(documents) + i],
+                body_terms=vocabulary.find(normalise(bodies[i])),
+                spam=find_spam_links(document.links, vocabulary),
+                link_count=len(shown),
+            )
+        )
+    return pages
+
+
+def _body(document: Document) -> str:
+    waiting = len(document.visible_text) < MIN_VISIBLE and not document.pictures
+    return f"{document.visible_text} {document.hidden_text if waiting else ''}"[:MAX_CHARACTERS].strip()
+
+
+def features(page: PageText, heading: Floats, whole: Floats) -> Floats:
+    """What the page judge reads, given the text judge's answers about the two passages."""
+    advertised = page.advertised
+    own = [one for one in page.spam if not one.link.offsite and not one.link.hidden]
+    adult = sum(one.label is Label.PORN for one in advertised)
+    body = page.body_terms
+    return np.array(
+        [
+            *heading,
+            *whole,
+            log1p(len(page.heading.terms["jargon"])),
+            *(log1p(len(body[key])) for key in ("jargon", "general", "hint", "offer", "discussion")),
+            log1p(count_hosts(advertised)),
+            len(advertised) / (page.link_count + 5),
+            len(own) / (page.link_count + 5),
+            log1p(adult) - log1p(len(advertised) - adult),
+            whole[0] - heading[0],
+            page.whole.cues[0],
+        ],
+        np.float32,
+    )
