@@ -5,13 +5,15 @@ from crawling import PROSE, page, run_crawl
 from webserver import NEVER, Site
 
 
-def test_the_crawl_goes_on_when_the_browser_is_killed():
+@pytest.mark.parametrize("mark", ["--remote-debugging-pipe", "run-driver"], ids=["browser", "driver"])
+def test_the_crawl_goes_on_when_the_browser_is_killed(mark):
     killed = []
 
     def kill_browser(crawler):
         if site.hits("/stuck") == 2 and not killed:
             renderer = next(p for p in crawler.children(True) if "--type=renderer" in " ".join(p.cmdline()))
-            killed.append(next(p for p in renderer.parents() if "--type=" not in " ".join(p.cmdline())))
+            owners = [p for p in renderer.parents() if crawler in p.parents()]
+            killed.append(next(p for p in owners if mark in " ".join(p.cmdline())))
             killed[0].kill()
 
     with Site({"/stuck": NEVER, "/": page()}) as site:

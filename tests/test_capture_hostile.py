@@ -65,6 +65,7 @@ def slow():
 def large():
     listed = {
         "flood": endless(b" " * 2**16, 0),
+        "tags": endless(b"<div><b>x</b>y</div>" * 999, 0),
         "bomb": bomb(page().encode(), "text/html"),
         "bomb-frames": page("".join(f"<iframe src=/bomb?{number}></iframe>" for number in range(40))),
         "bomb-script": page(head="<script src=/bomb.js></script>"),
@@ -103,6 +104,6 @@ def test_huge_pages_are_read_in_bounded_memory(large):
     assert large.crawl.peak_memory < 2.5 * 2**30
 
 
-@pytest.mark.parametrize("name", ["flood", "bomb", "bomb-frames"])
+@pytest.mark.parametrize("name", ["flood", "tags", "bomb", "bomb-frames"])
 def test_a_cut_is_noted(large, name):
     assert "cut at the size limit" in large.crawl[name].notes

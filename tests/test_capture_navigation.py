@@ -63,6 +63,11 @@ def dead_ends(closed):
         "to-404": (page(head=leaves("/missing")), State.HTTP_ERROR),
         "to-download": (page(leaves("/pdf?again")), State.NOT_HTML),
         "to-app": (page(leaves("/app?again")), State.REFUSED),
+        "after-writing": (
+            f"<body><script>document.write('{PROSE}')</script>{leaves(closed)}",
+            State.UNREACHABLE,
+        ),
+        "to-intent": (page(head=leaves("intent://open")), None),
         "to-blank": (page(head=leaves("about:blank")), None),
     }
 

@@ -97,6 +97,7 @@ def pages(other):
             f'<iframe src=/outer></iframe><iframe src="{other.url("/framed")}"></iframe>'
             '<iframe srcdoc="srcdoc words"></iframe><iframe sandbox srcdoc="sandboxed words"></iframe>'
             '<iframe hidden srcdoc="secret words <a href=http://spam.example/>spam</a>"></iframe>'
+            '<div style="height:0;overflow:hidden"><p><iframe srcdoc="secret words"></iframe></p></div>'
             "<iframe src=/missing></iframe>"
         ),
         "frameset": '<frameset cols="50%,50%"><frame src=/inner><frame src=/plain></frameset>',
@@ -114,6 +115,8 @@ def pages(other):
         ),
         "late-script": "<body><script>setTimeout(() => document.body.append('late '.repeat(20)), 1500)"
         "</script>",
+        "heavy-script": "<body><script>onload = () => setTimeout(() => { for (end = Date.now() + 6000;"
+        "Date.now() < end; ); document.body.append('late '.repeat(20)) })</script>",
         "late-fetch": fetch % "/news",
         "very-late-fetch": fetch % "/slow-news",
         "tampering": page(
@@ -196,7 +199,7 @@ def test_frames(crawl):
     for kind in ("outer", "inner", "foreign", "srcdoc", "sandboxed"):
         assert f"{kind} words" in document.visible_text
     assert "Not found" not in document.visible_text
-    assert document.hidden_text == "secret words"
+    assert document.hidden_text == "secret words secret words"
     assert [link.hidden for link in document.links] == ["in a hidden frame"]
 
 
@@ -224,7 +227,9 @@ def test_a_web_font_is_sampled(crawl):
     assert screenshot(crawl["web-font"]).convert("L").crop((x, y, x + width, y + height)).getextrema()[0] < 80
 
 
-@pytest.mark.parametrize("name", ["late-script", "late-fetch", "very-late-fetch", "slow-frame"])
+@pytest.mark.parametrize(
+    "name", ["late-script", "heavy-script", "late-fetch", "very-late-fetch", "slow-frame"]
+)
 def test_late_content(crawl, name):
     assert crawl[name].document.visible_text.startswith("late late" if "script" in name else "fetched news")
 

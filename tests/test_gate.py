@@ -5,7 +5,7 @@ from mocks import asynchronous, listener, pipe, until
 from python_socks import ProxyError
 from python_socks.async_.asyncio import Proxy
 
-from sitesift.crawler import gate as gate_module
+from sitesift.crawler.egress import gate as gate_module
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import Connection, DialError
 from sitesift.records import State

@@ -59,8 +59,7 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
                             limit.reschedule(None)
                         await self._close_context(context)
             except (PlaywrightError, TimeoutError) as error:
-                if isinstance(error, TimeoutError):
-                    self._retire(browser)
+                self._retire(browser)
                 raise BrowserLost(str(error).partition("\n")[0] or "the browser hangs") from error
             if not browser.is_connected():
                 raise BrowserLost("the browser died")
@@ -76,13 +75,23 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
         if self._current is browser:
             self._current = None
 
+    async def _start_browser(self) -> Browser:
+        # Playwright's driver is a process too, and its death shows only in what then fails.
+        try:
+            browser: Browser = await self.browser_provider.launch_browser()
+        except Exception:
+            await self.browser_provider.close()
+            await self._launch()
+            browser = await self.browser_provider.launch_browser()
+        return browser
+
     @asynccontextmanager
     async def _use_browser(self) -> AsyncIterator[Browser]:
         """Browsers grow, so each is replaced in time, and closed when its last visit ends."""
         async with self.browser_launch_lock:
             if not (self._current and self._current.is_connected()):
                 try:
-                    self._current = await self.browser_provider.launch_browser()
+                    self._current = await self._start_browser()
                 except PlaywrightError as error:
                     raise launch_failure(error) from error
                 self._visits = 0
@@ -95,7 +104,7 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
             yield browser
         finally:
             self._users[browser] -= 1
-            if not self._users[browser] and not (browser is self._current and browser.is_connected()):
+            if not self._users[browser] and not (browser.is_connected() and browser is self._current):
                 del self._users[browser]
                 with suppress(PlaywrightError):
                     await browser.close()

@@ -23,8 +23,6 @@ from sitesift.records import Hop, State
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 """For each top document, and for all its frames together."""
-EXCERPT_BYTES = 2**20
-"""How much is rendered of a document that is too large."""
 MAX_HOPS = 20
 # Sites come back to an address after setting a cookie, so a repeat is not yet a loop.
 MAX_REPEATS = 4
@@ -128,8 +126,7 @@ class Navigation:
                 self._frame_bytes += 0 if top else len(chunk)
                 if (len(body) if top else self._frame_bytes) > MAX_DOCUMENT_BYTES:
                     self.notes.append(CUT_NOTE)
-                    del body[EXCERPT_BYTES:]
-                    break
+                    return replace(served, body=bytes(body)).excerpt()
         return replace(served, body=bytes(body))
 
     def _end_body(self) -> None:

@@ -29,15 +29,7 @@ LIMITS = {
     "pictureHeight": 20,
 }
 READ_FRAME = files(__package__).joinpath("page.js").read_text()
-LOCATE_FRAME = """function () {
-  const box = this.getBoundingClientRect();
-  const seen = this.checkVisibility({opacityProperty: true, visibilityProperty: true});
-  const style = getComputedStyle(this);
-  const [left, top, right, bottom] = ["Left", "Top", "Right", "Bottom"].map(
-    (side) => (parseFloat(style[`border${side}Width`]) || 0) + (parseFloat(style[`padding${side}`]) || 0));
-  const size = seen ? [box.width - left - right, box.height - top - bottom] : [0, 0];
-  return [box.left + left + scrollX, box.top + top + scrollY, ...size];
-}"""
+LOCATE_FRAME = files(__package__).joinpath("frame.js").read_text()
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from time import monotonic
 from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
-from sitesift.crawler.capture.navigation import CUT_NOTE, EXCERPT_BYTES, no_answer
+from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
 from sitesift.crawler.capture.reading import Reading, read_page, take_screenshot
 from sitesift.crawler.capture.served import Served
-from sitesift.crawler.capture.settling import is_loaded, is_parsed, readings, wait
+from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, readings, wait
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
@@ -44,6 +44,9 @@ class Rendering:
         try:
             await self._read(url)
             await self._complete()
+            if self._best is None:
+                raise DialError(State.TIMEOUT, "the page did not render, even with scripts off", passing=True)
+            return self._report_page(self._best)
         except DialError as failure:
             if failure.ours:
                 raise
@@ -51,11 +54,6 @@ class Rendering:
             return self._report(last.url if last else url, last.status if last else None, failure)
         finally:
             cutter.cancel()
-        if self._best is None:
-            failure = DialError(State.TIMEOUT, "the page did not render, even with scripts off", passing=True)
-            assert self._navigation.page
-            return self._report(self._navigation.page.url, self._navigation.page.status, failure)
-        return self._report_page(self._best)
 
     async def _read(self, url: str) -> None:
         async with self._tab.until(self._schedule.read_by):
@@ -72,11 +70,11 @@ class Rendering:
         if best is None or best.served is not served or tab.lost:
             self._navigation.notes.append("the page hung or crashed its tab")
             self._gate.cut()
-            await self._rescue(replace(served, body=served.body[:EXCERPT_BYTES]), None)
+            await self._rescue(served.excerpt(), None)
             return
         doubtful = self._navigation.failure or (best.reading.thin and best.reading.scripted)
         # A page that left before its first paint would never give a screenshot.
-        if is_parsed(tab) or not doubtful:
+        if not (best.reading.thin and is_abandoned(tab)):
             async with tab.until(monotonic() + self._schedule.busy if doubtful else self._schedule.done_by):
                 best.screenshot = await tab.insist(lambda: take_screenshot(tab.session, best.reading.height))
         if doubtful or tab.lost:

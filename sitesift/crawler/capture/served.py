@@ -1,6 +1,9 @@
 """A document as its server sent it, and what its status and headers say of it."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
 
 from sitesift.crawler.archives.replay import MISSING_HEADER
 from sitesift.crawler.egress.network import DialError
@@ -11,6 +14,7 @@ WITHOUT_CONTENT = {204, 205, 304}
 PASSING_STATUSES = {408, 429, 502, 503, 504}
 # With no type, the browser decides from the first bytes.
 HTML_TYPES = {"text/html", "application/xhtml+xml", ""}
+EXCERPT_BYTES, EXCERPT_TAGS = 2**20, 5000
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,12 @@ class Served:
     status: int
     headers: dict[str, str]
     body: bytes = b""
+
+    def excerpt(self) -> Self:
+        """As much of a huge document as is quick to render."""
+        start = self.body[:EXCERPT_BYTES]
+        surplus = next(islice(re.finditer(rb"<[a-zA-Z]", start), EXCERPT_TAGS, None), None)
+        return replace(self, body=start[: surplus.start()] if surplus else start)
 
     @property
     def location(self) -> str | None:

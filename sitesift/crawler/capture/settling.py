@@ -50,16 +50,22 @@ def is_loaded(tab: Tab) -> bool:
     return "load" in tab.events and not tab.navigation.under_way
 
 
+def is_abandoned(tab: Tab) -> bool:
+    """Setting out for another page stops the parser for good, even if that page never comes."""
+    has_stopped = tab.navigation.failure is not None or "stopped" in tab.events
+    return has_stopped and not (is_parsed(tab) or tab.navigation.under_way)
+
+
 async def _settle(tab: Tab) -> None:
-    gate, navigation = tab.gate, tab.navigation
+    gate = tab.gate
     await wait(lambda: gate.is_cut or _is_at_rest(tab))
-    if is_loaded(tab) or (navigation.failure and not gate.is_cut):
+    if is_loaded(tab) or is_abandoned(tab):
         return
     if not is_parsed(tab):  # A stalled script or style sheet holds back the rest of the HTML.
-        navigation.notes.append("stopped waiting for the page to load")
+        tab.navigation.notes.append("stopped waiting for the page to load")
         gate.hang_up()
         await tab.insist(lambda: tab.session.send("Runtime.evaluate", {"expression": "0"}))
-        await wait(lambda: gate.is_cut or (_is_at_rest(tab) and is_parsed(tab)) or bool(navigation.failure))
+        await wait(lambda: gate.is_cut or is_abandoned(tab) or (is_parsed(tab) and _is_at_rest(tab)))
     if gate.is_cut:  # What was waiting for the network now renders what it has.
         await wait(lambda: is_loaded(tab), tab.schedule.busy / 2)
 
@@ -67,9 +73,8 @@ async def _settle(tab: Tab) -> None:
 def _is_at_rest(tab: Tab) -> bool:
     if tab.navigation.under_way or monotonic() < tab.refresh_at:
         return False
-    if "networkIdle" in tab.events and is_loaded(tab):  # Only `load` waits for frames.
-        return True
-    if tab.navigation.failure and not is_parsed(tab):  # Leaving a page stops its parser for good.
+    # Only `load` waits for frames.
+    if ("networkIdle" in tab.events and is_loaded(tab)) or is_abandoned(tab):
         return True
     patience = PATIENCE | {"init": tab.schedule.stall}
     return any(_since(tab, event) >= seconds for event, seconds in patience.items())
@@ -80,7 +85,7 @@ def _has_left(tab: Tab, documents: int) -> bool:
 
 
 def _expects_more(tab: Tab, reading: Reading) -> bool:
-    if tab.gate.is_cut or tab.navigation.failure:
+    if tab.gate.is_cut or tab.navigation.failure or is_abandoned(tab):
         return False
     counts_down = reading.timed_redirect and len(reading.document.visible_text) < SHORT_TEXT
     if counts_down and _since(tab, "DOMContentLoaded") < COUNTDOWN_PATIENCE:

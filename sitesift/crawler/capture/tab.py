@@ -55,6 +55,7 @@ class Tab:
         page.on("crash", tab._on_lost)
         page.on("close", tab._on_lost)
         session.on("Page.lifecycleEvent", tab._on_lifecycle)
+        session.on("Page.frameStoppedLoading", lambda event: tab._on_lifecycle(event | {"name": "stopped"}))
         session.on("Page.frameScheduledNavigation", tab._on_refresh)
         session.on("Security.certificateError", tab._on_certificate_error)
         assert context.browser
