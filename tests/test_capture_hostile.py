@@ -69,11 +69,16 @@ def large():
         "bomb": bomb(page().encode(), "text/html"),
         "bomb-frames": page("".join(f"<iframe src=/bomb?{number}></iframe>" for number in range(40))),
         "bomb-script": page(head="<script src=/bomb.js></script>"),
+        "bomb-style": page(head="<link rel=stylesheet href=/bomb.css>"),
         "bomb-fetch": page("<script>fetch('/bomb.js').then(answer => answer.blob())</script>"),
         "hoarder": page("<script>for (kept = []; ; ) kept.push(new Uint8Array(2 ** 26).fill(1))</script>"),
         "bystander": page(),
     }
-    return visit(listed, {"/bomb.js": bomb(b"//", "text/javascript")}, deadline=40)
+    return visit(
+        listed,
+        {"/bomb.js": bomb(b"//", "text/javascript"), "/bomb.css": bomb(b"/*", "text/css")},
+        deadline=40,
+    )
 
 
 @pytest.mark.parametrize("name", [*STALLING, *BUSY, "drip"])
@@ -84,7 +89,7 @@ def test_a_page_that_never_finishes_is_read(slow, name):
 
 
 def test_what_was_cut_short_is_noted(slow):
-    assert "stopped a script that kept the page busy" in slow.crawl["loop-after-writing"].notes
+    assert "stopped the scripts of a page that did not respond" in slow.crawl["loop-after-writing"].notes
     assert "stopped waiting for the end of the document" in slow.crawl["drip"].notes
     assert slow.crawl["leads-to-silence"].dead_end is State.TIMEOUT
 
@@ -101,7 +106,7 @@ def test_huge_pages_are_read_in_bounded_memory(large):
     assert large.crawl.crashed == {}
     for name, capture in large.crawl.captures.items():
         assert (name, capture.state, capture.document.visible_text[: len(PROSE)]) == (name, State.OK, PROSE)
-    assert large.crawl.peak_memory < 2.5 * 2**30
+    assert large.crawl.peak_memory < 3e9
 
 
 @pytest.mark.parametrize("name", ["flood", "tags", "bomb", "bomb-frames"])

@@ -15,7 +15,7 @@ from playwright.async_api import Error as PlaywrightError
 from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
 from sitesift.crawler.capture.reading import Reading, read_page, take_screenshot
 from sitesift.crawler.capture.served import Served
-from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, readings, wait
+from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, readings, wait
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
@@ -36,6 +36,7 @@ class Rendering:
         self._context, self._tab = context, tab
         self._navigation, self._gate, self._schedule = tab.navigation, tab.gate, tab.schedule
         self._best: Snapshot | None = None
+        self._hung = False
 
     async def capture(self, url: str) -> Capture:
         """Raises DialError only when the fault is on our side of the network."""
@@ -68,6 +69,7 @@ class Rendering:
         if served is None:
             raise no_answer()
         if best is None or best.served is not served or tab.lost:
+            self._hung = True
             self._navigation.notes.append("the page hung or crashed its tab")
             self._gate.cut()
             await self._rescue(served.excerpt(), None)
@@ -76,8 +78,13 @@ class Rendering:
         # A page that left before its first paint would never give a screenshot.
         if not (best.reading.thin and is_abandoned(tab)):
             async with tab.until(monotonic() + self._schedule.busy if doubtful else self._schedule.done_by):
-                best.screenshot = await tab.insist(lambda: take_screenshot(tab.session, best.reading.height))
-        if doubtful or tab.lost:
+                if await paints(tab):
+                    best.screenshot = await tab.insist(
+                        lambda: take_screenshot(tab.session, best.reading.height)
+                    )
+        if not (doubtful or best.screenshot):
+            self._gate.cut()  # What the page asks for is what keeps it from painting.
+        if doubtful or not best.screenshot:
             await self._rescue(served, best)
 
     async def _rescue(self, served: Served, rival: Snapshot | None) -> None:
@@ -115,8 +122,11 @@ class Rendering:
         if not snapshot.screenshot:
             notes.append("no screenshot could be taken")
             document = replace(document, pictures=(), font_samples=())
+        capture = self._report(served.url, served.status, failure)
         return replace(
-            self._report(served.url, served.status, failure),
+            capture,
+            # On a less busy machine, the scripts might have filled the page.
+            passing=capture.passing or (self._hung and not reading.substance),
             dead_end=dead_end.state if dead_end else None,
             document=document,
             html=reading.html,

@@ -36,6 +36,18 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
         await asyncio.sleep(REREAD_SECONDS)
 
 
+async def paints(tab: Tab) -> bool:
+    """A style sheet can hold back painting. Chromium crashes if a tab dies while a screenshot waits on it."""
+
+    def can_paint() -> bool:
+        return "firstPaint" in tab.events or is_loaded(tab) or is_abandoned(tab)
+
+    if not can_paint():
+        tab.gate.hang_up()
+        await wait(can_paint, tab.schedule.stall / 2)
+    return can_paint()
+
+
 async def wait(condition: Callable[[], bool], seconds: float = float("inf")) -> None:
     until = monotonic() + seconds
     while not condition() and monotonic() < until:

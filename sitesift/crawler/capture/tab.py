@@ -96,7 +96,7 @@ class Tab:
             while not (await asyncio.wait([answer], timeout=self.schedule.busy))[0]:
                 # The browser also holds commands back while the next document is on its way.
                 if monotonic() >= patient_until and (self.gate.is_cut or not self.navigation.under_way):
-                    self.navigation.notes.append("stopped a script that kept the page busy")
+                    self.navigation.notes.append("stopped the scripts of a page that did not respond")
                     await self.disable_scripts()
                     await self.session.send("Runtime.terminateExecution")
                     with suppress(PlaywrightError):  # The script that was ended may have been ours.
