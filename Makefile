@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test setup system lock
+.PHONY: demo test setup system lock starter accuracy
 .NOTPARALLEL:
 
 demo: setup
@@ -28,6 +28,14 @@ $(INSTALLED): pyproject.toml constraints.txt | system
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+# Both need the corpus, as in `make starter DATA=path/to/corpus`.
+starter: setup
+	scripts/offline.sh $(BIN)/python -m benchmarks.build_starter --data "$(DATA)"
+
+accuracy: setup
+	scripts/offline.sh $(BIN)/python -m benchmarks.accuracy --data "$(DATA)"
+	scripts/offline.sh $(BIN)/python -m benchmarks.languages --data "$(DATA)"
 
 # Pins the versions that are now in .venv.
 lock:

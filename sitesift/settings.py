@@ -76,10 +76,10 @@ class Settings(BaseModel):
     browser: Location | None = None
     sandbox: bool = True
     robots: bool = False
-    deadline: float = Field(30, ge=1, le=600)
-    host_delay: float = Field(0.5, ge=0, le=3600)
-    retries: int = Field(2, ge=0, le=10)
-    tabs: int | None = Field(None, ge=1, le=256)
+    deadline: float = Field(default=30, ge=1, le=600)
+    host_delay: float = Field(default=0.5, ge=0, le=3600)
+    retries: int = Field(default=2, ge=0, le=10)
+    tabs: int | None = Field(default=None, ge=1, le=256)
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     model: Location | None = None

@@ -147,7 +147,7 @@ def test_a_failed_download_names_the_remedy(tmp_path):
         HF_HUB_OFFLINE="1",
     )
     first, *_, last = done.stderr.splitlines()
-    assert first == "Downloading facebook/dinov2-small (88 MB) from Hugging Face"
+    assert first == "downloading facebook/dinov2-small (88 MB) from Hugging Face"
     assert "SitesiftError: cannot download facebook/dinov2-small" in last
     assert "sitesift doctor --download" in last
 

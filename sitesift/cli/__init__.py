@@ -46,7 +46,7 @@ class Commands(click.Group):
         except Exception as error:
             from sqlalchemy.exc import OperationalError
 
-            from sitesift.db.engine import cause_of
+            from sitesift.db.transactions import cause_of
 
             if isinstance(error, OperationalError):
                 raise click.ClickException(f"the database failed: {printable(cause_of(error))}") from None

@@ -18,8 +18,6 @@ IDLE_TRANSACTION_MS = 30_000
 # Ctrl-C cannot break this wait, so it is short and `transact` repeats it.
 SQLITE_BUSY_SECONDS = 5
 
-__all__ = ["cause_of", "database_url", "describe", "open_database"]
-
 
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from sitesift.models.device import choose_device
 from sitesift.models.encoders import ImageEncoder, TextEncoder
 from sitesift.models.fusion import Odds
@@ -46,7 +44,7 @@ class Analyser:
         self.device = pretrained.device
         self._model, self._encoder = model, pretrained.text
         self._vocabulary = Vocabulary()
-        image = ImageView(pretrained.image, model.look)
+        image = ImageView(pretrained.image, model.glance, model.close_look)
         self._looker = Looker(model, pretrained.text, image, pretrained.ocr, full_ocr=full_ocr)
 
     @classmethod
@@ -59,13 +57,16 @@ class Analyser:
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
         pages = html.read_pages([capture.document for capture in captures], self._encoder, self._vocabulary)
-        headings = self._model.answer([page.heading for page in pages])
-        wholes = self._model.answer([page.whole for page in pages])
-        documents = self._model.page(
-            np.stack([html.features(*p) for p in zip(pages, headings, wholes, strict=True)])
-        )
+        documents, wholes = self._model.words.judge(pages)
         verdicts = (
-            decide(capture, page, Odds.of(document), Odds.of(whole), self._looker.look_at(capture))
+            decide(
+                capture,
+                page,
+                Odds.of(document),
+                Odds.of(whole),
+                self._looker.look_at(capture),
+                self._model.words.find_notice,
+            )
             for capture, page, document, whole in zip(captures, pages, documents, wholes, strict=True)
         )
         return [replace(verdict, model=self.version) for verdict in verdicts]

@@ -30,7 +30,7 @@ LENGTH_STEP = 8
 """Texts are padded to a multiple of this, and share a batch only with texts of that length."""
 TOKENS_PER_BATCH = 1024
 
-PICTURE_SIDE = 126
+GLANCE_SIDE, CLOSE_SIDE = 126, 224
 PICTURES_PER_BATCH = 16
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
@@ -101,22 +101,21 @@ class ImageEncoder:
 
     def __init__(self, device: Device, threads: int) -> None:
         model = Dinov2Model.from_pretrained(IMAGE_ENCODER.folder(), local_files_only=True)
-        # Given positions that fit the picture, the model no longer interpolates them on each call.
-        tokens = torch.empty(1, 1 + (PICTURE_SIDE // model.config.patch_size) ** 2, model.config.hidden_size)
-        positions = model.embeddings.interpolate_pos_encoding(tokens, PICTURE_SIDE, PICTURE_SIDE)
-        model.embeddings.position_embeddings = torch.nn.Parameter(positions.detach())
+        self._positions = {side: _positions_for(model, side) for side in (GLANCE_SIDE, CLOSE_SIDE)}
         self._model = _place(model, device, threads)
 
-    def encode(self, images: Sequence[Image.Image]) -> Vectors:
-        """One row for each picture, squashed whole into a square."""
+    def encode(self, images: Sequence[Image.Image], side: int = GLANCE_SIDE) -> Vectors:
+        """One row for each picture, squashed whole into a square of GLANCE_SIDE or CLOSE_SIDE."""
+        # Given positions that fit the picture, the model no longer interpolates them on each call.
+        positions = self._positions[side].to(self._model.device, self._model.dtype)
+        self._model.embeddings.position_embeddings = torch.nn.Parameter(positions)
         vectors = np.empty((len(images), self.width), np.float32)
         for start in range(0, len(images), PICTURES_PER_BATCH):
             batch = slice(start, start + PICTURES_PER_BATCH)
-            vectors[batch] = self._encode_batch(images[batch])
+            vectors[batch] = self._encode_batch(images[batch], (side, side))
         return vectors
 
-    def _encode_batch(self, images: Sequence[Image.Image]) -> Any:
-        size = (PICTURE_SIDE, PICTURE_SIDE)
+    def _encode_batch(self, images: Sequence[Image.Image], size: tuple[int, int]) -> Any:
         squares = np.stack(
             [np.asarray(image.convert("RGB").resize(size, reducing_gap=3)) for image in images]
         )
@@ -125,6 +124,11 @@ class ImageEncoder:
             inputs = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._model.device, self._model.dtype)
             states = self._model(pixel_values=inputs).last_hidden_state.float()
             return torch.cat([normalize(states[:, 0]), normalize(states[:, 1:].mean(1))], 1).cpu().numpy()
+
+
+def _positions_for(model: Any, side: int) -> Any:
+    tokens = torch.empty(1, 1 + (side // model.config.patch_size) ** 2, model.config.hidden_size)
+    return model.embeddings.interpolate_pos_encoding(tokens, side, side).detach()
 
 
 def _place(model: Any, device: Device, threads: int) -> Any:

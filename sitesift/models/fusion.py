@@ -29,7 +29,7 @@ class Odds:
 
     @classmethod
     def of(cls, logits: Floats) -> Self:
-        return cls(*sigmoid(logits).tolist())
+        return cls(*sigmoid(logits[:3]).tolist())
 
     @property
     def by_label(self) -> dict[Label, float]:

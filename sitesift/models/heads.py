@@ -32,7 +32,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class NgramHead:
-    """Linear on the TF-IDF of n-grams. Its last output is their mean rarity, which is high in an unknown language."""
+    """Linear on TF-IDF. Its last output is the n-grams' mean rarity, high in an unknown language."""
 
     rarity: Floats
     linear: Linear
@@ -89,7 +89,7 @@ class Forest:
 
 @dataclass(frozen=True)
 class Stack:
-    """A line, which reaches beyond what it saw, and a forest, which finds interactions; calibrated together."""
+    """A line, which reaches beyond what it saw, and a forest, which finds interactions."""
 
     linear: Linear
     forest: Forest

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sitesift.models.fusion import Odds, SeenPicture, picture_features, picture_odds
-from sitesift.models.model import Model
+from sitesift.models.model import NGRAM_ANSWER, Model
 from sitesift.models.passages import Encoder, read_passages
 from sitesift.models.pictures import Crop, Screenshot
 from sitesift.models.views.image import ImageView
@@ -25,6 +25,8 @@ class Looker:
         self._vocabulary = Vocabulary(run_together=True)
 
     def look_at(self, capture: Capture) -> list[SeenPicture]:
+        if not capture.screenshot:
+            return []
         screenshot = Screenshot(capture)
         crops = screenshot.pictures()
         collage = screenshot.collage(crops)
@@ -50,8 +52,8 @@ class Looker:
         text, words, ngram_logit = None, None, 0.0
         if legible := text_of(lines):
             (text,) = read_passages([legible], self._encoder, self._vocabulary)
-            evidence = self._model.readers([text])
-            words, ngram_logit = self._model.text(evidence)[0], evidence[0, 0]
+            (words,) = self._model.words.weigh([text])
+            ngram_logit = words[NGRAM_ANSWER]
         together = None if look is None else self._model.picture(picture_features(look, text, ngram_logit))[0]
         odds = picture_odds(together, words)
         return SeenPicture(crop, look, lines, text, None if words is None else Odds.of(words), odds)

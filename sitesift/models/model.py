@@ -8,16 +8,22 @@ from typing import Any, Self, get_type_hints
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from sitesift.errors import SitesiftError
 from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead, Stack
 from sitesift.models.passages import Passage
+from sitesift.models.states import NoticeHead
+from sitesift.models.views import html
 
 STARTER = Path(__file__).with_name("starter") / "starter.safetensors"
 FORMAT = "sitesift model 1"
 # Larger arrays of floats are stored at half precision.
 MAX_FULL_PRECISION = 1000
+# The columns of the evidence that tell porn from gambling: each head's second answer, and the last cue.
+SUBJECT_EVIDENCE = (1, 5, -1)
+NGRAM_ANSWER = 3
+"""The column of Words.weigh in which the n-grams alone say how bad a passage is."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +55,37 @@ class Readers:
 
 
 @dataclass(frozen=True)
-class Model:
+class Words:
+    """The parts that read."""
+
     readers: Readers
-    text: Judge
+    passage: Judge
     """On the evidence about one passage."""
     page: Judge
     """On views.html.features."""
-    look: Linear
-    """On a picture's vector: is it a gambling advertisement."""
+    bare: Linear
+    """Calibrates the page judge's first answer for a text that comes without its page."""
+    find_notice: NoticeHead
+
+    def weigh(self, passages: Sequence[Passage]) -> Floats:
+        """For each passage the judge's three answers, then the evidence that it had."""
+        evidence = self.readers(passages)
+        return np.hstack([self.passage(evidence), evidence])
+
+    def judge(self, pages: Sequence[html.PageText]) -> tuple[Floats, Floats]:
+        """The answers about each page, and about its own words alone."""
+        headings, wholes = self.weigh([p.heading for p in pages]), self.weigh([p.whole for p in pages])
+        return self.page(html.features(pages, headings, wholes)), wholes
+
+
+@dataclass(frozen=True)
+class Model:
+    words: Words
+    glance: Linear
+    close_look: Linear
+    """On views.image.describe at the two sizes: is the picture a gambling advertisement."""
     picture: Linear
     """The same from fusion.picture_features: its look and its text together."""
-
-    def answer(self, passages: Sequence[Passage]) -> Floats:
-        return self.text(self.readers(passages)) if passages else np.zeros((0, 3), np.float32)
 
     @property
     def digest(self) -> str:
@@ -69,7 +93,9 @@ class Model:
         return hashlib.sha256(content).hexdigest()[:8]
 
     def save(self, path: Path) -> None:
-        save_file({name: _stored(array) for name, array in _flatten(self, "")}, path, {"format": FORMAT})
+        path.write_bytes(
+            save({name: _stored(array) for name, array in _flatten(self, "")}, {"format": FORMAT})
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:

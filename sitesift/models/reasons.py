@@ -14,22 +14,17 @@ MAX_QUOTED = 5
 SUBJECTS = {"gambling": "gambling", "porn": "adult"}
 
 
-def about_text(text: Passage, odds: Odds) -> list[str]:
-    if odds.label is Label.NORMAL:
-        return [_harmless(text)]
-    return [*_subjects("the text", text.terms), *_manner(text.terms, odds)] or [_reads_like(text, odds)]
-
-
 def about_document(page: PageText, odds: Odds) -> list[str]:
     if odds.label is Label.NORMAL:
         return [_harmless(page.whole)]
     reasons = [
-        *_subjects("the title or description", page.heading.terms),
+        *(_subjects("the title or description", page.heading.terms) if page.titled else ()),
         *_subjects("the text", page.body_terms),
     ]
     if advertised := page.advertised:
         texts = Counter(one.link.text[:40] for one in advertised)
-        links = f"{len(advertised)} of {page.link_count} links advertise {count_hosts(advertised)} other sites: {_quote(texts)}"
+        share = f"{len(advertised)} of {page.link_count} links"
+        links = f"{share} advertise {count_hosts(advertised)} other sites: {_quote(texts)}"
         reasons.insert(0 if odds.label is Label.ATTRACTION and len(advertised) > 5 else len(reasons), links)
     return [*(reasons or [_reads_like(page.whole, odds)]), *_manner(page.whole.terms, odds)]
 
@@ -77,7 +72,8 @@ def _harmless(text: Passage) -> str:
     if not mentioned:
         return f"no gambling or adult terms in about {size_of(text.words):.0f} words of its own text"
     if text.terms["discussion"]:
-        return f"it mentions {_quote(mentioned)} as news, help or research does: {_quote(text.terms['discussion'])}"
+        signs = _quote(text.terms["discussion"])
+        return f"it mentions {_quote(mentioned)} as news, help or research does: {signs}"
     return f"it mentions {_quote(mentioned)}, but does not read as an offer"
 
 

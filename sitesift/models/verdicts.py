@@ -6,7 +6,7 @@ from sitesift.models import reasons
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture, fuse, pool
 from sitesift.models.heads import sigmoid
 from sitesift.models.passages import size_of
-from sitesift.models.states import find_notice
+from sitesift.models.states import NoticeHead
 from sitesift.models.tampering import find_tampering
 from sitesift.models.views.html import PageText
 from sitesift.records import Capture, Label, State, Verdict
@@ -14,19 +14,24 @@ from sitesift.records import Capture, Label, State, Verdict
 # Characters that a page must show before it can be called normal; more if it was only a stop on the way.
 MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
 MIN_HIDDEN = 200
-# Words of harmless text beside which a bad picture or a row of bad links may be an intruder's, or an advertiser's.
+# Beside this many harmless words, bad pictures or links may be an intruder's or an advertiser's.
 OWN_SUBJECT = 60
 
 
 def decide(
-    capture: Capture, page: PageText, document: Odds, text: Odds, pictures: Sequence[SeenPicture]
+    capture: Capture,
+    page: PageText,
+    document: Odds,
+    text: Odds,
+    pictures: Sequence[SeenPicture],
+    find_notice: NoticeHead,
 ) -> Verdict:
     """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
     terms = page.whole.terms
     reports = bool(terms["general"] and terms["discussion"])
     odds = fuse(document, pool([picture.odds for picture in pictures]), reports=reports)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
-    if unlabelled := _no_label(capture, page, odds, pictures):
+    if unlabelled := _no_label(capture, page, odds, pictures, find_notice):
         state, reason = unlabelled
         return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))), ocr=lines)
 
@@ -63,7 +68,7 @@ def decide(
 
 
 def _no_label(
-    capture: Capture, page: PageText, odds: Odds, pictures: Sequence[SeenPicture]
+    capture: Capture, page: PageText, odds: Odds, pictures: Sequence[SeenPicture], find_notice: NoticeHead
 ) -> tuple[State, str] | None:
     notices = (
         find_notice(text)

@@ -2,10 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from sitesift.models.training.examples import Example, Origin
+from sitesift.models.training.examples import Example, Origin, written_examples
 from sitesift.models.training.fitting import fold_of
 from sitesift.records import Document, Label, Link
 
@@ -14,7 +14,13 @@ MIN_NORMAL_ROWS = 6
 Shelf = dict[Label, list[Example]]
 
 
-def compose(written: Sequence[Example]) -> list[Example]:
+def with_written(real: Sequence[Example], without: Collection[str] = ()) -> list[Example]:
+    """The real examples first. `without` names languages to leave out of the rest."""
+    written = [example for example in written_examples() if example.language not in without]
+    return [*real, *written, *_compose(written)]
+
+
+def _compose(written: Sequence[Example]) -> list[Example]:
     """The parts of a page come from one language and one fold, so that no row leaks across folds."""
     shelves: dict[tuple[str, int], Shelf] = defaultdict(lambda: defaultdict(list))
     for example in written:

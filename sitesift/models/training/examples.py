@@ -1,7 +1,7 @@
 """Labelled examples, real and model-written."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -40,6 +40,22 @@ class PictureExample:
     gambling: bool
     group: str
     language: str
+
+
+@dataclass(frozen=True)
+class NoticeExample:
+    text: str
+    kind: str
+    """One of states.KINDS."""
+    group: str
+
+
+def written_notices(without: Collection[str] = ()) -> list[NoticeExample]:
+    return [
+        NoticeExample(f"{row['title']} {row['body']}", row["kind"], row["title"] + row["body"])
+        for language, row in written_rows()
+        if row["label"] == "nocontent" and language not in without
+    ]
 
 
 def written_rows() -> Iterator[tuple[str, dict[str, str]]]:

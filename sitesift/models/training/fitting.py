@@ -107,7 +107,11 @@ def _fit_forest(rows: Floats, targets: Targets) -> Forest:
     answers, weights = targets
     used = weights > 0
     learner = ExtraTreesClassifier(TREES, min_samples_leaf=4, max_features=0.3, random_state=0, n_jobs=-1)
-    trees = [member.tree_ for member in learner.fit(rows[used], answers[used], weights[used]).estimators_]
+    return forest_of(learner.fit(rows[used], answers[used], weights[used]))
+
+
+def forest_of(learner: ExtraTreesClassifier) -> Forest:
+    trees = [member.tree_ for member in learner.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = []
     for root, tree in zip(roots, trees, strict=True):

@@ -1,31 +1,31 @@
 """Trains a whole model from real examples and the model-written ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from sitesift.models.analyser import Pretrained
+from sitesift.models.encoders import CLOSE_SIDE, GLANCE_SIDE
 from sitesift.models.fusion import picture_features
 from sitesift.models.heads import Floats, Linear
 from sitesift.models.looking import text_of
-from sitesift.models.model import Model
+from sitesift.models.model import NGRAM_ANSWER, Model
 from sitesift.models.passages import read_passages
 from sitesift.models.pictures import Crop
-from sitesift.models.training.composing import compose
-from sitesift.models.training.examples import Example, Origin, PictureExample, written_examples
-from sitesift.models.training.fitting import fit_linear, fold_of, out_of_fold
+from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
+from sitesift.models.training.fitting import Mask, Targets, fit_linear, fold_of, out_of_fold
 from sitesift.models.training.words import train_words
+from sitesift.models.views.image import describe, is_unclear
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Box, Document, Label
 
 
 def train_starter(
     examples: Sequence[Example],
+    notices: Sequence[NoticeExample],
     pictures: Sequence[PictureExample],
     pretrained: Pretrained,
-    without: Collection[str] = (),
 ) -> Model:
-    """`without` names languages whose model-written texts and vocabulary are not to be used."""
     texts = [text_of(pretrained.ocr.read(Crop(Box(0, 0, *p.image.size), p.image))) for p in pictures]
     snippets = [
         Example(
@@ -37,27 +37,33 @@ def train_starter(
         )
         for p, text in zip(pictures, texts, strict=True)
     ]
-    written = [example for example in written_examples() if example.language not in without]
-    words = train_words([*snippets, *examples, *written, *compose(written)], pretrained.text, without)
-    look, picture = _train_pictures(pictures, texts, words.evidence[: len(pictures), 0], pretrained)
-    return Model(words.readers, words.text, words.page, look, picture)
-
-
-def _train_pictures(
-    pictures: Sequence[PictureExample], texts: list[str], ngram_logits: Floats, pretrained: Pretrained
-) -> tuple[Linear, Linear]:
-    gambling = np.array([picture.gambling for picture in pictures])
-    weights = np.ones(len(pictures), np.float32)
-    vectors = pretrained.image.encode([picture.image for picture in pictures])
-
-    def fit_look(train: Floats) -> Linear:
-        return fit_linear(vectors, (gambling, train), 30, scale=False)
-
-    folds = np.array([fold_of(picture.group) for picture in pictures])
-    looks = out_of_fold(folds, lambda train, held: fit_look(weights * train)(vectors[held])[:, 0])
+    trained = train_words([*snippets, *examples], notices, pretrained.text)
+    glance, close_look, looks = _train_looks(pictures, pretrained)
     passages = read_passages(texts, pretrained.text, Vocabulary(run_together=True))
     rows = [
-        picture_features(look, passage if passage.words else None, ngram_logit)
-        for look, passage, ngram_logit in zip(looks, passages, ngram_logits, strict=True)
+        picture_features(look, passage if passage.words else None, weighed[NGRAM_ANSWER])
+        for look, passage, weighed in zip(looks, passages, trained.weighed, strict=False)
     ]
-    return fit_look(weights), fit_linear(np.stack(rows), (gambling, weights))
+    picture = fit_linear(np.stack(rows), _targets(pictures))
+    return Model(trained.words, glance, close_look, picture)
+
+
+def _train_looks(pictures: Sequence[PictureExample], pretrained: Pretrained) -> tuple[Linear, Linear, Floats]:
+    """Also gives each picture's look, out of fold."""
+    gambling, weights = _targets(pictures)
+    folds = np.array([fold_of(picture.group) for picture in pictures])
+
+    def train(side: int) -> tuple[Linear, Floats]:
+        rows = describe([picture.image for picture in pictures], pretrained.image, side)
+
+        def fit(chosen: Mask | bool) -> Linear:
+            return fit_linear(rows, (gambling, weights * chosen), 30, scale=False)
+
+        return fit(True), out_of_fold(folds, lambda chosen, held: fit(chosen)(rows[held])[:, 0])
+
+    (glance, glances), (close_look, close_looks) = train(GLANCE_SIDE), train(CLOSE_SIDE)
+    return glance, close_look, np.where(is_unclear(glances), close_looks, glances)
+
+
+def _targets(pictures: Sequence[PictureExample]) -> Targets:
+    return np.array([picture.gambling for picture in pictures]), np.ones(len(pictures), np.float32)

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitesift.models.heads import Floats
-from sitesift.models.model import Judge, Readers
+from sitesift.models.model import SUBJECT_EVIDENCE, Judge, Readers, Words
 from sitesift.models.passages import Encoder, Passage, find_cues
-from sitesift.models.training.examples import Example, Origin
+from sitesift.models.training.composing import with_written
+from sitesift.models.training.examples import Example, NoticeExample, Origin, written_notices
 from sitesift.models.training.fitting import (
     Mask,
     Targets,
@@ -25,6 +26,7 @@ from sitesift.models.training.fitting import (
     fold_of,
     out_of_fold,
 )
+from sitesift.models.training.notices import train_notices
 from sitesift.models.views import html
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Label
@@ -36,6 +38,7 @@ JUDGE_WEIGHTS = {
     Origin.WRITTEN: 0.25,
     Origin.COMPOSED: 0.4,
 }
+PAGE_WEIGHTS = {Origin.PAGE: 2, Origin.SNIPPET: 0}
 HEADING_WEIGHT = 0.4
 STRANGER_WEIGHT = 0.3
 # Half of the written normal rows were written to mislead, so calibration leans on the real ones.
@@ -72,20 +75,21 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class WordModel:
-    readers: Readers
-    text: Judge
-    page: Judge
-    evidence: Floats
-    """About each example's whole text, out of fold."""
-    answers: Floats
+class Trained:
+    words: Words
+    weighed: Floats
+    """Words.weigh of each example's whole text, out of fold; the real examples first."""
     page_answers: Floats
 
 
-def train_words(examples: Sequence[Example], encoder: Encoder, without: Collection[str] = ()) -> WordModel:
-    """`without` names languages whose vocabulary is not to be used."""
-    pages = html.read_pages([example.document for example in examples], encoder, Vocabulary(without))
-    count = len(examples)
+def train_words(
+    real: Sequence[Example], notices: Sequence[NoticeExample], encoder: Encoder, without: Collection[str] = ()
+) -> Trained:
+    """`without` names languages whose model-written texts and vocabulary are not to be used."""
+    examples, vocabulary = with_written(real, without), Vocabulary(without)
+    pages = html.read_pages([example.document for example in examples], encoder, vocabulary)
+    sites = [page.whole for page in pages if page.whole.words]
+    find_notice = train_notices([*notices, *written_notices(without)], sites, encoder, vocabulary)
     families = Counter((example.origin, example.group) for example in examples)
     family_weights = np.array([families[e.origin, e.group] ** -0.5 for e in examples], np.float32)
     judge_weights = family_weights * np.array([JUDGE_WEIGHTS[e.origin] for e in examples], np.float32)
@@ -95,28 +99,31 @@ def train_words(examples: Sequence[Example], encoder: Encoder, without: Collecti
     shares = np.array(
         [_share(e, page, p) for e, page, p in zip(twice, pages * 2, passages, strict=True)], np.float32
     )
-    reading = Rows(twice, np.tile(family_weights, 2) * shares)
+    # Composed pages repeat other rows' words, some under another label: they are for the judges alone.
+    original = np.array([example.origin is not Origin.COMPOSED for example in twice])
+    reading = Rows(twice, np.tile(family_weights, 2) * shares * original)
     evidence = out_of_fold(
         reading.folds, lambda train, held: _fit_readers(passages, reading, train)(_pick(passages, held))
     )
     strangers = _as_strangers(passages, reading, without)
     weights = np.tile(judge_weights, 2) * shares
-    text, answers = _fit_judge(
-        np.vstack([evidence, strangers]),
-        Rows(twice * 2, np.concatenate([weights, weights * STRANGER_WEIGHT])),
-    )
+    text_rows = Rows(twice * 2, np.concatenate([weights, weights * STRANGER_WEIGHT]))
+    text, answers = _fit_judge(np.vstack([evidence, strangers]), text_rows, SUBJECT_EVIDENCE)
 
-    wholes, headings = answers[:count], answers[count : 2 * count]
-    features = np.stack([html.features(*parts) for parts in zip(pages, headings, wholes, strict=True)])
-    is_page = np.array([example.origin is not Origin.SNIPPET for example in examples])
-    page, page_answers = _fit_judge(features, Rows(examples, judge_weights * is_page))
+    wholes, headings = np.split(np.hstack([answers[: len(passages)], evidence]), 2)
+    features = html.features(pages, headings, wholes)
+    page_weights = judge_weights * np.array([PAGE_WEIGHTS.get(e.origin, 1) for e in examples], np.float32)
+    page, page_answers = _fit_judge(features, Rows(examples, page_weights), html.SUBJECT_FEATURES)
     readers = _fit_readers(passages, reading, np.ones(len(passages), bool))
-    return WordModel(readers, text, page, evidence[:count], wholes, page_answers)
+    page_rows = Rows(examples, page_weights * np.array([e.origin is not Origin.PAGE for e in examples]))
+    bad, bad_weights = page_rows.questions()[0]
+    bare = fit_linear(page_answers[:, :1], (bad, bad_weights * page_rows.trust**2), 100)
+    return Trained(Words(readers, text, page, bare, find_notice), wholes, page_answers)
 
 
 def _share(example: Example, page: html.PageText, passage: Passage) -> float:
     """How far an example's label is also true of one of its passages."""
-    on_topic = passage.terms["jargon"] or passage.terms["general"] or passage.terms["hint"]
+    on_topic = passage.terms["jargon"] or passage.terms["general"]
     if example.tampered or (example.origin is Origin.COMPOSED and example.document.links):
         return 0
     if example.origin is Origin.PAGE and example.label is Label.ATTRACTION and not on_topic:
@@ -159,13 +166,15 @@ def _fit_readers(passages: list[Passage], rows: Rows, train: Mask) -> Readers:
     )
 
 
-def _fit_judge(features: Floats, rows: Rows) -> tuple[Judge, Floats]:
+def _fit_judge(features: Floats, rows: Rows, subject: Sequence[int]) -> tuple[Judge, Floats]:
     """Also gives its out-of-fold answers."""
     bad, porn, attraction = rows.questions()
     is_bad, bad_answers = fit_stack(features, bad, rows.folds, rows.trust)
     leads_on, attraction_answers = fit_stack(features, attraction, rows.folds, rows.trust)
-    # Only written rows are porn, so real ones would teach that whatever looks real is gambling.
-    is_porn = fit_linear(features, (porn[0], porn[1] * (rows.trust < 1)), 0.1)
+    # Only written rows are porn. Shown other columns, it would learn that whatever looks real is gambling.
+    shown = np.zeros(features.shape[1], np.float32)
+    shown[list(subject)] = 1
+    is_porn = fit_linear(features * shown, porn, 0.3)
     answers = np.column_stack([bad_answers, is_porn(features), attraction_answers])
     return Judge(is_bad, is_porn, leads_on), answers
 

@@ -18,12 +18,14 @@ from sitesift.records import Document, Label
 
 # With less to see than this, the page is probably waiting for a script to show the rest.
 MIN_VISIBLE = 50
+SUBJECT_FEATURES = (0, 1, 2)
 
 
 @dataclass(frozen=True, eq=False)
 class PageText:
     heading: Passage
-    """The title and the meta tags."""
+    """The title and the meta tags, or without them the first words."""
+    titled: bool
     whole: Passage
     body_terms: Terms
     spam: list[SpamLink]
@@ -52,6 +54,7 @@ def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Voca
         pages.append(
             PageText(
                 heading=passages[i],
+                titled=bool(document.title or document.meta),
                 whole=passages[len(documents) + i],
                 body_terms=vocabulary.find(normalise(bodies[i])),
                 spam=find_spam_links(document.links, vocabulary),
@@ -66,24 +69,31 @@ def _body(document: Document) -> str:
     return f"{document.visible_text} {document.hidden_text if waiting else ''}"[:MAX_CHARACTERS].strip()
 
 
-def features(page: PageText, heading: Floats, whole: Floats) -> Floats:
-    """What the page judge reads, given the text judge's answers about the two passages."""
+def features(pages: Sequence[PageText], headings: Floats, wholes: Floats) -> Floats:
+    """What the page judge reads, given Words.weigh of each page's two passages."""
+    return np.stack([_features(*parts) for parts in zip(pages, headings, wholes, strict=True)])
+
+
+def _features(page: PageText, heading: Floats, whole: Floats) -> Floats:
     advertised = page.advertised
     own = [one for one in page.spam if not one.link.offsite and not one.link.hidden]
     adult = sum(one.label is Label.PORN for one in advertised)
-    body = page.body_terms
-    return np.array(
-        [
-            *heading,
-            *whole,
-            log1p(len(page.heading.terms["jargon"])),
-            *(log1p(len(body[key])) for key in ("jargon", "general", "hint", "offer", "discussion")),
-            log1p(count_hosts(advertised)),
-            len(advertised) / (page.link_count + 5),
-            len(own) / (page.link_count + 5),
-            log1p(adult) - log1p(len(advertised) - adult),
-            whole[0] - heading[0],
-            page.whole.cues[0],
-        ],
-        np.float32,
-    )
+    body, title = page.body_terms, page.heading.terms
+    in_body, in_title = body["gambling"] + body["porn"], title["gambling"] + title["porn"]
+    trigrams = [page.heading.words[i : i + 3] for i in range(len(page.heading.words) - 2)]
+    counts = [
+        *(len(body[key]) for key in ("jargon", "general", "hint", "offer", "discussion")),
+        # An article dwells on the one term in its title. An operator's menus name many more.
+        len(in_body.keys() - in_title.keys()),
+        len(body["jargon"].keys() - title["jargon"].keys()),
+        sum(in_body[term] for term in in_title),
+        len({one.link.text for one in own}),
+        count_hosts(advertised),
+    ]
+    shares = [
+        len(advertised) / (page.link_count + 5),
+        len(own) / (page.link_count + 5),
+        1 - len(set(trigrams)) / max(len(trigrams), 1),
+    ]
+    subject = [heading[1], whole[1], log1p(adult) - log1p(len(advertised) - adult)]
+    return np.array([*subject, *heading, *whole, *np.log1p(counts), *shares], np.float32)

@@ -1,0 +1,1 @@
+"""Builds the starter model, and measures sitesift, on the corpus that docs/model-card.md describes."""

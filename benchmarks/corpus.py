@@ -1,0 +1,122 @@
+"""Reads the corpus folder as training examples."""
+
+import argparse
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+from platformdirs import user_cache_path
+from sqlalchemy import select
+
+from benchmarks.running import require_offline, run_sitesift
+from sitesift.crawler.urls import parse_address
+from sitesift.db.captures import DOCUMENT, load_blob
+from sitesift.db.engine import open_database
+from sitesift.db.tables import captures, sites
+from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
+from sitesift.records import Document, Label
+from sitesift.settings import Settings
+
+Row = dict[str, str]
+LABELS = set(Label)
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the corpus folder")
+    cache = user_cache_path("sitesift") / "corpus"
+    parser.add_argument(
+        "--cache", type=Path, default=cache, help="keeps the rendered pages; delete it to render anew"
+    )
+    return parser
+
+
+@dataclass(frozen=True)
+class Corpus:
+    folder: Path
+    pages: list[Row]
+    documents: dict[str, Document]
+    """By URL."""
+    texts: list[Row]
+    headlines: list[Row]
+    pictures: list[Row]
+
+    @property
+    def warcs(self) -> list[Path]:
+        return sorted(self.folder.glob("pages/*.warc.gz"))
+
+    def examples(self, keep: Callable[[Row], bool]) -> list[Example]:
+        def example(row: Row, document: Document, origin: Origin) -> Example:
+            return Example(
+                document, Label(row["label"]), row["group"], row["lang"], origin, row.get("tampered") == "yes"
+            )
+
+        pages = [
+            example(row, self.documents[row["url"]], Origin.PAGE)
+            for row in self.pages
+            if keep(row) and row["url"] in self.documents
+        ]
+        return pages + [
+            example(row, Document(visible_text=row["text"]), origin)
+            for rows, origin in ((self.texts, Origin.TEXT), (self.headlines, Origin.SNIPPET))
+            for row in rows
+            if row["label"] in LABELS and keep(row)
+        ]
+
+    def notices(self, keep: Callable[[Row], bool]) -> list[NoticeExample]:
+        rows = (row for row in self.texts if row["label"] == "nocontent" and keep(row))
+        return [NoticeExample(row["text"], row["note"], row["group"]) for row in rows]
+
+    def picture_examples(self, keep: Callable[[Row], bool]) -> list[PictureExample]:
+        return [
+            PictureExample(
+                Image.open(row["path"]).convert("RGB"), row["label"] == "gambling", row["group"], row["lang"]
+            )
+            for row in self.pictures
+            if keep(row)
+        ]
+
+
+def load_corpus(folder: Path, cache: Path) -> Corpus:
+    require_offline()
+    if not (folder / "pages").is_dir():
+        raise SystemExit(f"{folder} is not the corpus: it has no pages folder")
+    pages = [row | {"url": parse_address(row["url"]).url} for row in _rows(folder, "pages")]
+    # Spam other than gambling is neither a casino's banner nor an ordinary picture.
+    pictures = [
+        row | {"path": str(folder / name / row["file"]), "lang": language}
+        for name, language in (("banners", "id"), ("screenshots", "en"), ("spam", "en"))
+        for row in _rows(folder, name)
+        if row["label"] != "spam"
+    ]
+    return Corpus(
+        folder,
+        pages,
+        _render(folder / "pages", cache),
+        _rows(folder, "texts"),
+        _rows(folder, "headlines"),
+        pictures,
+    )
+
+
+def _rows(folder: Path, name: str) -> list[Row]:
+    rows: list[Row] = []
+    for path in sorted(folder.glob(f"{name}/*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            rows += csv.DictReader(file)
+    return rows
+
+
+def _render(warcs: Path, cache: Path) -> dict[str, Document]:
+    """`queue` captures archives, needs no model, and does not repeat what it has done."""
+    run_sitesift("queue", warcs, home=cache)
+    with open_database(Settings(home=cache)).connect() as connection:
+        stored = (
+            select(sites.c.url, captures.c.document).join(captures).where(captures.c.document.is_not(None))
+        )
+        return {
+            url: DOCUMENT.validate_json(load_blob(connection, digest))
+            for url, digest in connection.execute(stored).all()
+        }

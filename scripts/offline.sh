@@ -1,0 +1,5 @@
+#!/bin/sh
+# Runs a command in a network namespace that has loopback and nothing else.
+set -eu
+[ "$(id -u)" = 0 ] || as_root=--map-root-user
+exec unshare --net ${as_root:-} sh -c 'ip link set lo up && exec "$@"' offline "$@"

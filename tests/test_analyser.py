@@ -1,0 +1,161 @@
+"""From captures to verdicts, with the real OCR, encoders and starter."""
+
+import io
+from dataclasses import replace
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from sitesift.models.analyser import Analyser, Pretrained
+from sitesift.models.model import STARTER, Model
+from sitesift.records import Box, Capture, Document, FontSample, Link, Picture, State
+from sitesift.settings import Settings
+
+SCHOOL = Document(
+    "Elm Road Primary School",
+    visible_text="Welcome to Elm Road Primary School. Term dates, school meals, uniform and admissions. Our "
+    "pupils planted a vegetable garden this spring, and the choir sang at the town hall. Parents' evening is "
+    "on Thursday in the main building. The library opens at eight each morning for quiet reading. Please send "
+    "a water bottle and a sun hat on sports day. Contact the office about absences before nine.",
+    links=tuple(Link(f"https://school.example/{n}", f"Year {n}") for n in range(20)),
+)
+PITCH = ("ONLINE CASINO", "100 FREE SPINS ON SLOTS", "DEPOSIT NOW, WIN REAL MONEY")
+FAIR = ("SUMMER BOOK FAIR", "SATURDAY IN THE HALL", "ALL FAMILIES WELCOME")
+BANNER = Box(100, 100, 700, 220)
+SPAM = (
+    "online casino free spins",
+    "slot gacor hari ini",
+    "live baccarat bonus",
+    "真人百家乐",
+    "sportsbook free bets",
+)
+
+
+@pytest.fixture(scope="module")
+def pretrained():
+    return Pretrained.load(Settings(device="cpu"), 2)
+
+
+@pytest.fixture(scope="module")
+def judge(pretrained):
+    analyser = Analyser(Model.load(STARTER), pretrained)
+    return lambda capture: analyser.judge([capture])[0]
+
+
+def captured(document, lines=(), **fields):
+    screen = Image.new("RGB", (1280, 800), "white")
+    for row, line in enumerate(lines):
+        ImageDraw.Draw(screen).text((120, 120 + 60 * row), line, "black", ImageFont.load_default(40))
+    jpeg = io.BytesIO()
+    screen.save(jpeg, "JPEG")
+    return replace(
+        Capture("https://site.example/", State.OK, document=document, screenshot=jpeg.getvalue()), **fields
+    )
+
+
+def spam_links(count, hidden=None):
+    return tuple(Link(f"https://spam{n}.example/", SPAM[n % len(SPAM)], hidden, True) for n in range(count))
+
+
+def test_a_normal_page_has_scores_reasons_and_a_model(judge):
+    verdict = judge(captured(SCHOOL))
+    assert (verdict.label, verdict.needs_review, verdict.findings) == ("normal", False, ())
+    assert verdict.model.startswith("starter-")
+    assert sum(verdict.scores["html"].values()) == pytest.approx(1, abs=0.001)
+    assert verdict.scores["image"] is None
+    assert "the image view had nothing to look at" in verdict.reasons
+
+
+def test_a_pitch_in_a_picture_is_caught_behind_harmless_html(judge):
+    document = replace(SCHOOL, pictures=(Picture(BANNER),))
+    verdict = judge(captured(document, PITCH))
+    assert verdict.label == "gambling"
+    assert verdict.scores["html"]["normal"] > 0.9 > verdict.scores["ocr"]["normal"]
+    assert "ONLINE CASINO" in verdict.reasons[0]
+    assert verdict.needs_review, "a school with a casino banner may be a victim"
+    assert abs(verdict.ocr[0].box.x - 120) < 20 and abs(verdict.ocr[0].box.y - 125) < 20
+    assert judge(captured(document, FAIR)).label == "normal"
+
+
+def test_text_that_the_document_gives_is_not_read_again(judge):
+    explained = Picture(BANNER, (Box(110, 115, 680, 115),))
+    verdict = judge(captured(replace(SCHOOL, pictures=(explained,)), FAIR))
+    assert [line.text for line in verdict.ocr] == ["ALL FAMILIES WELCOME"]
+    assert judge(captured(SCHOOL, FAIR)).ocr == ()
+
+
+def test_full_ocr_reads_the_whole_screenshot(pretrained):
+    (verdict,) = Analyser(Model.load(STARTER), pretrained, full_ocr=True).judge([captured(SCHOOL, FAIR)])
+    assert tuple(line.text for line in verdict.ocr) == FAIR
+
+
+def test_a_font_that_lies_is_seen_through(judge):
+    def with_sample(text):
+        return replace(SCHOOL, font_samples=(FontSample(Box(110, 115, 500, 60), text),))
+
+    assert judge(captured(with_sample("Term dates here"), PITCH)).label == "gambling"
+    assert judge(captured(with_sample("Summer book fair"), FAIR)).ocr == ()
+
+
+def test_a_picture_in_a_report_on_gambling_is_an_illustration(judge):
+    report = Document(
+        "Regulator bans casino advertisements",
+        visible_text="The regulator banned this gambling advertisement on Monday, a spokesperson said, after "
+        "researchers linked it to addiction. Parliament will debate the legislation next month.",
+        pictures=(Picture(BANNER),),
+    )
+    verdict = judge(captured(report, PITCH))
+    assert (verdict.label, verdict.needs_review) == ("normal", True)
+
+
+def test_a_hacked_site_is_normal_and_tampered(judge):
+    hacked = replace(
+        SCHOOL, links=SCHOOL.links + spam_links(60, "off-screen"), hidden_text=" ".join(SPAM * 20)
+    )
+    verdict = judge(captured(hacked))
+    assert verdict.label == "normal"
+    assert len(verdict.findings) == 60
+    first = verdict.findings[0]
+    assert (first.target, first.label, first.hidden) == ("https://spam0.example/", "gambling", "off-screen")
+
+
+def test_a_folded_menu_is_not_tampering(judge):
+    menu = (Link("https://news.example/", "Casino owner fined", "not displayed", True),)
+    assert judge(captured(replace(SCHOOL, links=SCHOOL.links + menu))).findings == ()
+
+
+def test_a_wall_of_spam_links_is_a_farm_and_a_few_are_not(judge):
+    farm = judge(captured(replace(SCHOOL, links=SCHOOL.links[:5] + spam_links(60))))
+    assert (farm.label, farm.needs_review) == ("attraction", True)
+    assert "60 of 65 links" in farm.reasons[0]
+    assert judge(captured(replace(SCHOOL, links=SCHOOL.links + spam_links(2)))).label == "normal"
+
+
+@pytest.mark.parametrize(
+    ("document", "fields", "state"),
+    [
+        (Document(), {}, "empty"),
+        (Document("Acme", visible_text="Loading..."), {}, "empty"),
+        (
+            Document(visible_text="You are being taken to our new address."),
+            {"dead_end": State.DNS_ERROR},
+            "dns_error",
+        ),
+        (Document("casino.example", visible_text="This domain is for sale. Buy this domain."), {}, "parked"),
+        (SCHOOL, {"state": State.HTTP_ERROR, "notes": ("HTTP status 500",)}, "http_error"),
+        (
+            Document("Just a moment...", visible_text="Checking your browser before you go on."),
+            {"state": State.HTTP_ERROR, "notes": ("HTTP status 403",)},
+            "challenge",
+        ),
+    ],
+)
+def test_state_is_not_topic(judge, document, fields, state):
+    verdict = judge(captured(document, **fields))
+    assert (verdict.state, verdict.label) == (state, None)
+    assert verdict.reasons
+
+
+def test_a_page_that_led_to_a_dead_end_is_labelled_from_its_title(judge):
+    document = Document("Online casino: slots, live baccarat and free spins for real money")
+    assert judge(captured(document, dead_end=State.DNS_ERROR, screenshot=b"")).label == "gambling"
