@@ -92,7 +92,8 @@ def print_report(name: str, results: Results, *, f1: bool = True) -> None:
     print_flags("pooled", results, f1=f1)
     sure = [result for result in results if result.flagged and not result.needs_review]
     print(
-        f"labelled {_share([r.label is not None for r in results]):.1%}; ECE {calibration_error(results):.3f};"
+        f"labelled {_share([r.label is not None for r in results]):.1%};"
+        f" ECE {calibration_error(results):.3f};"
         f" sent to review {_share([r.needs_review for r in results]):.1%};"
         f" sure flags {len(sure)}, false {sum(r.truth == Label.NORMAL for r in sure)}"
     )

@@ -17,6 +17,7 @@ KINDS = {
 # Losing a real site's label is the worse mistake, so it takes more than even odds.
 MIN_LOGIT = 0.5
 MEANING_WEIGHT = 2
+OPENING_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,11 @@ class NoticeHead:
 
 
 def notice_features(text: Passage) -> Floats:
-    """A notice is short, and says little else. A long page merely quotes one of its phrases."""
+    """A notice says at once what it is, and little else. A site merely quotes one of its phrases."""
     size = size_of(text.words)
     phrases = [len(text.terms[key]) for key in KINDS]
     subjects = len(text.terms["jargon"]) + len(text.terms["offer"]) + len(text.terms["discussion"])
-    counts = np.log1p([*phrases, sum(phrases), subjects, size / 100])
+    opening = sum(term in text.words[:OPENING_CHARACTERS] for key in KINDS for term in text.terms[key])
+    counts = np.log1p([*phrases, sum(phrases), opening, subjects, size / 100])
     density = min(np.sqrt(sum(phrases) * 100 / (size + 10)), 2)
     return np.concatenate([MEANING_WEIGHT * text.meaning, counts, [density]]).astype(np.float32)

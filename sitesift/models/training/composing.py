@@ -41,6 +41,7 @@ def _compose_shelf(shelf: Shelf, dice: random.Random) -> Iterator[Example]:
         document = Document(parts[0].document.title, visible_text=f"{parts[0].document.visible_text} {body}")
         return replace(parts[0], document=document, origin=Origin.COMPOSED)
 
+    yield from (_untitled(example) for rows in shelf.values() for example in rows if dice.random() < 0.5)
     # Without these, every long text that dwells on the subject would be a bad one.
     yield from (lengthened(Label.NORMAL) for _ in range(4))
     for label in (Label.GAMBLING, Label.PORN, Label.ATTRACTION):
@@ -52,6 +53,12 @@ def _compose_shelf(shelf: Shelf, dice: random.Random) -> Iterator[Example]:
             yield _doorway(lengthened(Label.NORMAL), dice.choice(titles), dice)
             yield _linking(dice.choice(shelf[Label.NORMAL]), titles, dice, farm=True)
             yield _linking(dice.choice(shelf[Label.NORMAL]), titles, dice, farm=False)
+
+
+def _untitled(example: Example) -> Example:
+    """As `classify text` gets it: one line, with nothing to say where the title ends."""
+    text = f"{example.document.title} {example.document.visible_text}"
+    return replace(example, document=Document(visible_text=text), origin=Origin.COMPOSED)
 
 
 def _doorway(padding: Example, pitch: str, dice: random.Random) -> Example:
