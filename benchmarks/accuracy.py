@@ -1,7 +1,8 @@
 """Measures accuracy on the corpus, through the real commands.
 
 A model trained on `train` labels `test`; five more, by grouped cross-validation, label `train`. The pooled
-figures join the two, so every row is judged once, by a model that never saw its family.
+figures join the two, so every row is judged once, by heads that never saw its family. The vocabulary
+and the design were tuned on all of `train`, so only the `test` figures are free of that.
 """
 
 import tempfile
@@ -77,9 +78,8 @@ class Measurement:
         ]
         rendered = [row for row in rows if row["url"] in self._corpus.documents]
         labels = baseline.label([bag_of(self._corpus.documents[row["url"]]) for row in rendered])
-        self._results["baseline pages"] += [
-            result_of(r, {"label": label}) for r, label in zip(rendered, labels, strict=True)
-        ]
+        by_url = {row["url"]: label for row, label in zip(rendered, labels, strict=True)}
+        self._results["baseline pages"] += [result_of(row, {"label": by_url.get(row["url"])}) for row in rows]
 
     def _texts(self, rows: list[Row], folder: Path, run: Callable[..., Any], baseline: Baseline) -> None:
         lines = [" ".join(row["text"].split()) for row in rows]
@@ -104,7 +104,7 @@ class Measurement:
     def report(self) -> None:
         for name, through in (("pages", "scan"), ("texts", "classify text")):
             print_report(f"real {name}, through `{through}`", self._results[name])
-            print_flags("baseline, pooled", self._results[f"baseline {name}"])
+            print_flags("baseline, on the rows of the table", self._results[f"baseline {name}"])
         print(f"notices left without a label: {sum(self._notices)} of {len(self._notices)}")
         print_report(
             "real banners and ordinary ads in composed harmless pages", self._results["banners"], f1=False

@@ -89,7 +89,8 @@ def print_flags(name: str, results: Results, *, f1: bool = True) -> None:
 def print_report(name: str, results: Results, *, f1: bool = True) -> None:
     print(f"\n== {name}")
     print_flags("test", [result for result in results if result.split == "test"], f1=f1)
-    print_flags("pooled", results, f1=f1)
+    if any(result.split != "test" for result in results):
+        print_flags("pooled", results, f1=f1)
     sure = [result for result in results if result.flagged and not result.needs_review]
     print(
         f"labelled {_share([r.label is not None for r in results]):.1%};"

@@ -2,6 +2,7 @@
 
 First only the corpus's rows of that language are left out, which is the position of most languages that
 the starter covers. Then its model-written texts and vocabulary go too, as for a language it does not cover.
+The vocabulary was extended after reading `train`, so the first figure is clean only on `test`.
 """
 
 from collections import defaultdict
@@ -22,8 +23,10 @@ LANGUAGES = ("en", "id", "zh")
 def measure(
     language: str, trainer: Trainer, rows: list[Row], results: dict[str, dict[str, list[Result]]]
 ) -> None:
+    families = {row["group"] for row in rows}
+
     def in_training(row: Row) -> bool:
-        return row["split"] == "train" and row["lang"] != language
+        return row["split"] == "train" and row["lang"] != language and row["group"] not in families
 
     examples = trainer.corpus.examples(in_training)
     texts, encoder = [row["text"] for row in rows], trainer.pretrained.text

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 PREFIX = "SITESIFT_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
 SECRETS = ("database_url", "proxy")
-LOCATIONS = ("home", "browser", "ocr_dir")
+LOCATIONS = ("home", "browser", "model", "ocr_dir")
 
 
 def _split_commas(value: Any) -> list[str]:
@@ -82,6 +82,7 @@ class Settings(BaseModel):
     tabs: int | None = Field(default=None, ge=1, le=256)
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    analysers: int | None = Field(default=None, ge=1, le=64)
     model: Location | None = None
     ocr_dir: Location | None = None
     full_ocr: bool = False
@@ -93,7 +94,10 @@ class Settings(BaseModel):
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, a container's quota included."""
+    from joblib import cpu_count  # It imports NumPy, which most commands do without.
+
+    return int(cpu_count())
 
 
 class _Given(NamedTuple):

@@ -119,8 +119,17 @@ def test_a_hacked_site_is_normal_and_tampered(judge):
     assert (first.target, first.label, first.hidden) == ("https://spam0.example/", "gambling", "off-screen")
 
 
-def test_a_folded_menu_is_not_tampering(judge):
-    menu = (Link("https://news.example/", "Casino owner fined", "not displayed", True),)
+def test_a_hacked_site_with_a_planted_banner_is_still_a_victim(judge):
+    hacked = replace(SCHOOL, links=SCHOOL.links + spam_links(5, "off-screen"), pictures=(Picture(BANNER),))
+    verdict = judge(captured(hacked, PITCH))
+    assert (verdict.label, verdict.needs_review, len(verdict.findings)) == ("normal", True, 5)
+
+
+@pytest.mark.parametrize(
+    "text", ["Casino owner fined", "begambleaware.org", "Responsible gaming helpline", "Dr William Hill"]
+)
+def test_a_folded_menu_is_not_tampering(judge, text):
+    menu = (Link("https://news.example/", text, "not displayed", True),)
     assert judge(captured(replace(SCHOOL, links=SCHOOL.links + menu))).findings == ()
 
 
@@ -154,6 +163,23 @@ def test_state_is_not_topic(judge, document, fields, state):
     verdict = judge(captured(document, **fields))
     assert (verdict.state, verdict.label) == (state, None)
     assert verdict.reasons
+
+
+def test_a_small_picture_or_a_hidden_link_is_not_content(judge):
+    spinner = Document(pictures=(Picture(Box(110, 110, 200, 70)),))
+    assert judge(captured(spinner, ["Loading"])).state == "empty"
+    assert judge(captured(spinner, ["Loading"], dead_end=State.TIMEOUT)).state == "timeout"
+    counter = Link("https://stats.example/", "free web site statistics", "not displayed", True)
+    assert judge(captured(Document(links=(counter,)))).state == "empty"
+    assert judge(captured(Document(pictures=(Picture(BANNER),)), FAIR)).label == "normal"
+
+
+def test_a_default_page_does_not_hide_a_pitch_in_a_picture(judge):
+    text = "Welcome to nginx! If you see this page, the nginx web server is successfully installed."
+    default = Document("Welcome to nginx!", visible_text=text, pictures=(Picture(BANNER),))
+    assert judge(captured(default, FAIR)).state == "parked"
+    verdict = judge(captured(default, PITCH))
+    assert (verdict.label, verdict.needs_review) == ("gambling", True)
 
 
 def test_a_page_that_led_to_a_dead_end_is_labelled_from_its_title(judge):

@@ -112,6 +112,7 @@ def test_classify_text_gives_back_each_input(sitesift):
     result = sitesift("classify", "text", "-", "--format=jsonl", input="\r\n\r\n".join(lines))
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(row["input"], row["label"]) for row in rows] == [(lines[0], "gambling"), (lines[1], "normal")]
+    assert [row["line"] for row in rows] == [1, 3]
     assert not UNSAFE.search(result.stdout)
 
 

@@ -11,7 +11,7 @@ from sitesift.db.engine import open_database
 from sitesift.errors import SitesiftError
 from sitesift.settings import load_settings
 from sitesift.workers import shift
-from sitesift.workers.analyse import analyse_batch
+from sitesift.workers.analyse import Analysis
 from sitesift.workers.child import Post
 from sitesift.workers.crew import Crew
 
@@ -33,8 +33,9 @@ class FragileAnalyser:
 def analyse(stopping, max_hold):
     shift.HEARTBEAT_SECONDS = 0.1
     with shift.Shift(open_database(load_settings()), "analyse", None, max_hold) as duty:
+        analysis = Analysis(duty, FragileAnalyser())
         while not stopping():
-            analyse_batch(duty, FragileAnalyser())
+            analysis.do_batch()
 
 
 def die(_):
@@ -74,6 +75,14 @@ def test_a_broken_worker_stops_the_command_and_blames_no_page(engine, work, mess
     with pytest.raises(SitesiftError, match=message):
         work_through(engine, urls(1), Post("analyse", work, ()))
     assert Queue(engine).sql("SELECT crashes, token FROM jobs") == [(0, None)]
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_fault_on_every_page_stops_the_command_and_keeps_the_queue(engine):
+    pages = [f"https://raises{n}.example/" for n in range(20)]
+    with pytest.raises(SitesiftError, match=r"fails on every page.*cannot be read"):
+        work_through(engine, pages, Post("analyse", analyse, (900,)))
+    assert Queue(engine).sql("SELECT to_analyse, done FROM queue_status") == [(20, 0)]
 
 
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)

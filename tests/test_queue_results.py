@@ -41,7 +41,13 @@ def test_changed_network_settings_renew_only_failures(queue):
 
 
 def test_each_network_setting_changes_the_route():
-    changes = [{}, {"allow_address": "10.0.0.0/8"}, {"resolver": "10.0.0.1"}, {"robots": True}]
+    changes = [
+        {},
+        {"allow_address": "10.0.0.0/8"},
+        {"resolver": "10.0.0.1"},
+        {"robots": True},
+        {"deadline": 60},
+    ]
     changes += [{"proxy": "http://one.example"}, {"proxy": "http://two.example"}]
     assert len({route_of(Settings(**change)) for change in changes}) == len(changes)
     assert route_of(Settings(proxy="http://me:secret@one.example")) == route_of(Settings(**changes[-2]))
@@ -55,13 +61,24 @@ def test_one_url_live_and_in_two_archives(queue):
     queue.scan(URL, GAMBLING)
     queue.scan(URL, NORMAL, archive="third")
     assert queue.sql(current) == [("", "gambling")]
-    assert queue.add(URL, archive="first", max_age=AT_ONCE) == SCANNED
 
 
-def test_an_archived_page_that_crashed_can_be_tried_again(queue):
-    queue.scan(URL, Verdict(State.CRASHED, ("set aside",)), archive="first")
+def test_an_archived_page_never_ages_but_can_be_judged_again(queue):
+    queue.scan(URL, archive="first")
+    queue.now += 30 * 86400
     assert queue.add(URL, archive="first") == SCANNED
     assert queue.add(URL, archive="first", max_age=AT_ONCE) == [None]
+
+
+def test_a_failure_that_may_clear_is_fresh_for_an_hour(queue):
+    gone, outage, crashed = urls(3)
+    queue.scan(gone, capture=DEAD)
+    queue.scan(outage, capture=replace(DEAD, passing=True))
+    queue.scan(crashed, Verdict(State.CRASHED, ("set aside",)))
+    queue.now += 3599
+    assert queue.add(gone, outage, crashed) == SCANNED * 3
+    queue.now += 2
+    assert queue.add(gone, outage, crashed) == [*SCANNED, None, None]
 
 
 def test_a_saved_page_is_scanned_again_once_it_changes(queue, tmp_path):

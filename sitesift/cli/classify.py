@@ -11,7 +11,7 @@ from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 
 BATCH = 256
-COLUMNS = ("input", "label", "confidence", "state", "needs_review", "reasons")
+COLUMNS = ("line", "input", "label", "confidence", "state", "needs_review", "reasons")
 
 
 @click.group()
@@ -30,7 +30,7 @@ def text(file: str, style: str, **flags: Any) -> None:
 
     settings = options.current_settings(**flags)
 
-    def rows(lines: Iterator[str]) -> Iterator[Sequence[Any]]:
+    def rows(lines: Iterator[tuple[int, str]]) -> Iterator[Sequence[Any]]:
         batch = list(islice(lines, BATCH))  # A bad file is refused before the models load.
         if not batch:
             say(f"Nothing to classify: {name_of(file)} is empty")
@@ -39,15 +39,16 @@ def text(file: str, style: str, **flags: Any) -> None:
 
         classifier = TextClassifier.load(settings, cores())
         while batch:
-            for line, v in zip(batch, classifier.classify(batch), strict=True):
+            for item, v in zip(batch, classifier.classify([line for _, line in batch]), strict=True):
                 if style == "table":
                     confidence = None if v.confidence is None else f"{v.confidence:.2f}"
-                    yield line, v.label, confidence, v.state, v.needs_review, next(iter(v.reasons), None)
+                    yield *item, v.label, confidence, v.state, v.needs_review, next(iter(v.reasons), None)
                 else:
-                    yield line, v.label, v.confidence, v.state, v.needs_review, v.reasons
+                    yield *item, v.label, v.confidence, v.state, v.needs_review, v.reasons
             batch = list(islice(lines, BATCH))
 
     prompt_if_typed([file])
     with open_input(file) as stream:
-        lines = (line for line in read_lines(stream, name_of(file)) if line.strip())
+        numbered = enumerate(read_lines(stream, name_of(file)), 1)
+        lines = ((number, line) for number, line in numbered if line.strip())
         print_rows(style, COLUMNS, rows(lines), notes=("reasons",))

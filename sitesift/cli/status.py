@@ -31,4 +31,4 @@ def status(style: str) -> None:
     if now.seconds_left and now.workers:
         click.echo(f"\n{now.pages_per_second:.1f} pages/s, {timedelta(seconds=round(now.seconds_left))} left")
     if not now.workers and any(row.to_capture or row.to_analyse for row in now.lists):
-        say("No worker is running: start `sitesift worker`, or run the scan again.")
+        say("No worker is running: run the scan again, or start `sitesift worker` (it cannot read archives).")

@@ -55,6 +55,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         "chain": [asdict(hop) for hop in capture.chain],
         "certificate_error": capture.certificate_error,
         "dead_end": capture.dead_end,
+        "passing": capture.passing,
         "title": capture.document.title,
     }
     capture_id = connection.scalar(insert(captures).returning(captures.c.id), values | hashes)

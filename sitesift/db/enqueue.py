@@ -14,6 +14,9 @@ from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock
 from sitesift.records import State
 
+# The fault may have been our own network's, so a failure that often clears is not kept for long.
+PASSING_MAX_AGE = timedelta(hours=1)
+
 
 class Wanted(NamedTuple):
     url: str
@@ -95,7 +98,8 @@ def _known(
         .group_by(captures.c.site_id, captures.c.archive)
     )
     results = connection.execute(
-        select(*captures.c["site_id", "archive", "scanned_at", "route", "dead_end"], verdicts.c.state)
+        select(*captures.c["site_id", "archive", "scanned_at", "route", "dead_end", "passing"])
+        .add_columns(verdicts.c.state)
         .select_from(verdicts.join(captures))
         .where(verdicts.c.id.in_(latest))
     )
@@ -105,11 +109,13 @@ def _known(
 
 def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> bool:
     if result.archive and result.state != State.CRASHED:
-        return True
+        return order.max_age > timedelta(0)
     failed = result.state != State.OK or result.dead_end is not None
     if failed and order.route not in (None, result.route):
         return False
-    return bool(now - result.scanned_at.replace(tzinfo=UTC) < order.max_age)
+    passing = failed and (result.passing or result.state == State.CRASHED)
+    max_age = min(order.max_age, PASSING_MAX_AGE) if passing else order.max_age
+    return bool(now - result.scanned_at.replace(tzinfo=UTC) < max_age)
 
 
 def _add_sites(connection: Connection, new: dict[bytes, Wanted]) -> dict[bytes, int]:

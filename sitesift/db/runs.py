@@ -29,10 +29,12 @@ ROW_FIELDS = {
     "http_status": None,
     "chain": Json,
     "certificate_error": None,
+    "host": None,
+    "archive": None,
 }
 history = table(
     "verdict_history",
-    *(column(name) for name in ("verdict_id", "site_id", "archive")),
+    *(column(name) for name in ("verdict_id", "site_id")),
     *(column(name, kind) for name, kind in ROW_FIELDS.items()),
 )
 

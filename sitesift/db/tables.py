@@ -117,6 +117,7 @@ captures = Table(
     Column("chain", Json, nullable=False),
     Column("certificate_error", CleanText),
     Column("dead_end", CleanText),
+    Column("passing", Boolean, nullable=False),
     Column("title", CleanText, nullable=False),
     Column("document", ForeignKey("blobs.sha256")),
     Column("html", ForeignKey("blobs.sha256")),

@@ -15,8 +15,8 @@ from sitesift.records import Label, OcrLine
 SURELY_NORMAL, SURELY_BAD, LIKELY_LABEL = 0.15, 0.9, 0.6
 # Words alone must be this much surer in a picture than in a page, since OCR garbles them.
 OCR_DOUBT = 1.5
-# On a page that reports on gambling, a picture of it is an illustration: at most a case for review.
-ILLUSTRATION = 0.4
+# A bad picture that illustrates a report, or that an intruder put there, is at most a case for review.
+EXCUSED = 0.4
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,11 @@ def pool(pictures: Sequence[Odds]) -> Odds | None:
     return Odds(odds / (1 + odds), max(pictures, key=lambda picture: picture.bad).porn)
 
 
-def fuse(document: Odds, pictures: Odds | None, *, reports: bool) -> Odds:
+def fuse(document: Odds, pictures: Odds | None, *, excused: bool) -> Odds:
     """Either can convict, since a harmless document is what a pitch in pictures hides behind."""
     if pictures is None or document.bad >= pictures.bad:
         return document
-    if reports and document.bad < 0.5:
-        return Odds(max(document.bad, min(pictures.bad, ILLUSTRATION)), document.porn, document.attraction)
+    if excused and document.bad < 0.5:
+        return Odds(max(document.bad, min(pictures.bad, EXCUSED)), document.porn, document.attraction)
     kind = document if document.bad >= 0.5 else pictures
     return Odds(pictures.bad, kind.porn, kind.attraction)

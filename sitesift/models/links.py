@@ -21,7 +21,8 @@ def find_spam_links(links: Iterable[Link], vocabulary: Vocabulary) -> list[SpamL
     found = []
     for link in links:
         terms = vocabulary.find(normalise(link.text))
-        if terms["jargon"] or ((terms["gambling"] or terms["porn"]) and not terms["discussion"]):
+        reports = terms["discussion"] and len(terms["jargon"]) <= len(terms["discussion"])
+        if (terms["gambling"] or terms["porn"]) and not reports:
             label = Label.PORN if len(terms["porn"]) > len(terms["gambling"]) else Label.GAMBLING
             found.append(SpamLink(link, label, bool(terms["jargon"])))
     return found

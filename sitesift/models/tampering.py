@@ -10,10 +10,11 @@ MAX_FINDINGS = 100
 ORDINARY_WAYS = {"not displayed", "invisible", "transparent", "clipped", "in a hidden frame"}
 
 
-def find_tampering(spam: Sequence[SpamLink]) -> tuple[Finding, ...]:
+def find_tampering(spam: Sequence[SpamLink], *, on_topic: bool) -> tuple[Finding, ...]:
+    """A page that is `on_topic`, as a help service's is, has good cause to link to the subject."""
     hidden = [one for one in spam if one.link.offsite and one.link.hidden]
     telling = any(one.jargon or one.link.hidden not in ORDINARY_WAYS for one in hidden)
-    if not telling and count_hosts(hidden) < 3:
+    if not telling and (on_topic or count_hosts(hidden) < 3):
         return ()
     findings = (
         Finding("hidden_link", one.label, one.link.text, one.link.url, one.link.hidden) for one in hidden

@@ -14,6 +14,8 @@ from sitesift.records import Capture, Label, State, Verdict
 # Characters that a page must show before it can be called normal; more if it was only a stop on the way.
 MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
 MIN_HIDDEN = 200
+# A picture of this many pixels is what the page shows, not a spinner, a logo or an advertisement beside it.
+MAIN_PICTURE = 100_000
 # Beside this many harmless words, bad pictures or links may be an intruder's or an advertiser's.
 OWN_SUBJECT = 60
 
@@ -27,20 +29,25 @@ def decide(
     find_notice: NoticeHead,
 ) -> Verdict:
     """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
-    terms = page.whole.terms
-    reports = bool(terms["general"] and terms["discussion"])
-    odds = fuse(document, pool([picture.odds for picture in pictures]), reports=reports)
+    has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
+    discussion = len(page.whole.terms["discussion"]) if page.whole.terms["general"] else 0
+    findings = find_tampering(page.spam, on_topic=discussion > 1) if document.label is Label.NORMAL else ()
+    excused = discussion > 1 or bool(findings and has_own_subject)
+    odds = fuse(document, pool([picture.odds for picture in pictures]), excused=excused)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
-    if unlabelled := _no_label(capture, page, odds, pictures, find_notice):
+    unlabelled = _no_label(capture, page, odds, pictures, find_notice)
+    if unlabelled and not _is_a_front(capture, unlabelled[0], pictures):
         state, reason = unlabelled
         return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))), ocr=lines)
 
-    findings = find_tampering(page.spam) if odds.label is Label.NORMAL else ()
+    findings = findings if odds.label is Label.NORMAL else ()
     why = [reasons.about_document(page, document), reasons.about_pictures(pictures)]
     if document.label is not odds.label:
         why.reverse()
-    has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
-    perhaps_victim = odds.label is not Label.NORMAL and has_own_subject
+    if unlabelled:
+        why.append([f"its text is that of {unlabelled[1]}"])
+    reports = discussion > 0 and document.label is Label.NORMAL
+    perhaps_victim = odds.label is not Label.NORMAL and (has_own_subject or reports)
     if perhaps_victim:
         why.append(["its own text is harmless, so it may be hacked or only carry advertisements"])
     views = {
@@ -60,7 +67,7 @@ def decide(
         ),
         label=odds.label,
         confidence=odds.confidence,
-        needs_review=odds.doubtful or perhaps_victim,
+        needs_review=odds.doubtful or perhaps_victim or bool(unlabelled),
         scores={name: opinion.scores() if opinion else None for name, opinion in views.items()},
         findings=findings,
         ocr=lines,
@@ -80,14 +87,28 @@ def _no_label(
         return notice if says_more else (capture.state, capture.notes[0])
     if notice:
         return notice
-    if _is_bare(capture) and not pictures and odds.bad < SURELY_BAD:
+    pictured = any(
+        p.odds.bad >= 0.5 or (p.crop.area >= MAIN_PICTURE and not capture.dead_end) for p in pictures
+    )
+    in_pictures = sum(len(picture.text.words) for picture in pictures if picture.text)
+    if _is_bare(capture, in_pictures) and not pictured and odds.bad < SURELY_BAD:
         return capture.dead_end or State.EMPTY, "the page shows next to nothing"
     return None
 
 
-def _is_bare(capture: Capture) -> bool:
+def _is_a_front(capture: Capture, state: State, pictures: Sequence[SeenPicture]) -> bool:
+    """Operators put a server's default or error text in the HTML, and their pitch in a picture."""
+    return (
+        capture.state is State.OK
+        and state in (State.PARKED, State.HTTP_ERROR)
+        and any(p.odds.bad >= SURELY_BAD and p.crop.area >= MAIN_PICTURE for p in pictures)
+    )
+
+
+def _is_bare(capture: Capture, in_pictures: int = 0) -> bool:
     document = capture.document
-    shown = len(document.visible_text) + sum(len(link.text) for link in document.links if link.offsite)
+    in_links = sum(len(link.text) for link in document.links if link.offsite and not link.hidden)
+    shown = len(document.visible_text) + in_links + in_pictures
     return (
         shown < (MIN_SHOWN_BEFORE_DEAD_END if capture.dead_end else MIN_SHOWN)
         and len(document.hidden_text) < MIN_HIDDEN

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sitesift.db.captures import load_capture
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 BATCH = {"cpu": 4, "cuda": 32}
 POLL_SECONDS = 0.05
+# Beyond this the fault is the worker's, such as a GPU that is out of memory, and not the pages'.
+MAX_FAILED_IN_A_ROW = 8
 
 
 def load_analyser(shift: Shift, settings: Settings, threads: int) -> "Analyser":
@@ -34,51 +37,56 @@ def load_analyser(shift: Shift, settings: Settings, threads: int) -> "Analyser":
     return analyser
 
 
-def analyse_batch(shift: Shift, analyser: "Analyser") -> int:
-    """Returns the number of jobs that it took."""
-    jobs = shift.claim(Stage.ANALYSE, BATCH[analyser.device])
-    pages: dict[Job, Capture] = {}
-    for job in jobs:
-        if job.crashes >= MAX_CRASHES:
-            reason = f"set aside: analysis failed {job.crashes} times on this page"
-            _store(shift, [(job, Verdict(State.CRASHED, (reason,)))])
-        elif capture := _load(shift, job):
-            pages[job] = capture
+class Analysis:
+    def __init__(self, shift: Shift, analyser: "Analyser") -> None:
+        self._shift, self._analyser = shift, analyser
+        self._failed_in_a_row: set[int] = set()
+
+    def do_batch(self) -> int:
+        """Returns the number of jobs that it took."""
+        jobs = self._shift.claim(Stage.ANALYSE, BATCH[self._analyser.device])
+        pages: dict[Job, Capture] = {}
+        for job in jobs:
+            if job.crashes >= MAX_CRASHES:
+                reason = f"set aside: analysis failed {job.crashes} times on this page"
+                self._store([(job, Verdict(State.CRASHED, (reason,)))])
+            elif capture := transact(self._shift.engine, partial(load_capture, job=job)):
+                pages[job] = capture
+            else:
+                self._shift.settle([job], lambda _: None)
+        if pages:
+            self._judge(pages)
+        return len(jobs)
+
+    def _judge(self, pages: dict[Job, Capture]) -> None:
+        try:
+            verdicts = self._analyser.judge(list(pages.values()))
+        except SitesiftError:  # A missing part is not the fault of a page.
+            raise
+        except Exception as error:  # One bad page must not cost the others their results.
+            if len(pages) > 1:
+                for job, capture in pages.items():
+                    self._judge({job: capture})
+            else:
+                self._blame(next(iter(pages)), error)
         else:
-            shift.settle([job], lambda _: None)
-    if pages:
-        _judge(shift, analyser, pages)
-    return len(jobs)
+            self._failed_in_a_row.clear()
+            self._store(list(zip(pages, verdicts, strict=True)))
 
+    def _blame(self, job: Job, error: Exception) -> None:
+        logger.exception("the analysis of %s failed", job.url[:200])
+        self._shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=True))
+        self._failed_in_a_row.add(job.id)
+        if len(self._failed_in_a_row) >= MAX_FAILED_IN_A_ROW:
+            raise SitesiftError(f"analysis fails on every page, so they stay queued: {error!r}")
 
-def _load(shift: Shift, job: Job) -> Capture | None:
-    return transact(shift.engine, lambda connection: load_capture(connection, job))
-
-
-def _judge(shift: Shift, analyser: "Analyser", pages: dict[Job, Capture]) -> None:
-    try:
-        verdicts = analyser.judge(list(pages.values()))
-    except SitesiftError:  # A missing part is not the fault of a page.
-        raise
-    except Exception:  # One bad page must not cost the others their results.
-        if len(pages) > 1:
-            for job, capture in pages.items():
-                _judge(shift, analyser, {job: capture})
-        else:
-            (job,) = pages
-            logger.exception("the analysis of %s failed", job.url[:200])
-            shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=True))
-    else:
-        _store(shift, list(zip(pages, verdicts, strict=True)))
-
-
-def _store(shift: Shift, results: list[tuple[Job, Verdict]]) -> None:
-    shift.settle([job for job, _ in results], lambda connection: finish(connection, results))
+    def _store(self, results: list[tuple[Job, Verdict]]) -> None:
+        self._shift.settle([job for job, _ in results], lambda connection: finish(connection, results))
 
 
 def run_analyser(stopping: Callable[[], bool], settings: Settings, run: str | None, threads: int) -> None:
     with Shift(open_database(settings), "analyse", run) as shift:
-        analyser = load_analyser(shift, settings, threads)
+        analysis = Analysis(shift, load_analyser(shift, settings, threads))
         while not stopping():
-            if not analyse_batch(shift, analyser):
+            if not analysis.do_batch():
                 time.sleep(POLL_SECONDS)

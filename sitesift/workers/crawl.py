@@ -44,6 +44,7 @@ def route_of(settings: Settings) -> str:
         settings.resolver,
         proxy,
         settings.robots,
+        settings.deadline,
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 

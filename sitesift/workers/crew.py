@@ -34,7 +34,7 @@ def crawl_post(settings: Settings, plan: CrawlPlan) -> Post:
 def analyse_posts(settings: Settings, run: str | None) -> list[Post]:
     """Half the cores go to analysis, two threads to a process, as far as memory allows."""
     count = max(1, min(cores() // 4, psutil.virtual_memory().available // ANALYSER_BYTES - 1, 4))
-    return [Post("analyse", run_analyser, (settings, run, min(cores(), 2)))] * count
+    return [Post("analyse", run_analyser, (settings, run, min(cores(), 2)))] * (settings.analysers or count)
 
 
 class Crew:

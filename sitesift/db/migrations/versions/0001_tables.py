@@ -87,6 +87,7 @@ def upgrade() -> None:
         sa.Column("chain", Json, nullable=False),
         sa.Column("certificate_error", sa.Text(), nullable=True),
         sa.Column("dead_end", sa.Text(), nullable=True),
+        sa.Column("passing", sa.Boolean(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("document", sa.LargeBinary(), nullable=True),
         sa.Column("html", sa.LargeBinary(), nullable=True),
