@@ -99,6 +99,10 @@ def test_an_affiliate_is_an_attraction_site(classifier):
         ("Just a moment... Verify you are human by completing the action below.", "challenge"),
         ("Access to this website has been blocked by order of the court.", "blocked"),
         ("404 Not Found. The requested URL was not found on this server.", "http_error"),
+        (
+            "We need to be sure that a person, not a program, is asking. Type the letters you see.",
+            "challenge",
+        ),
         ("12 345 --- !!!", "empty"),
     ],
 )
@@ -115,6 +119,13 @@ def test_an_article_that_quotes_a_notice_keeps_its_label(classifier):
         "most visitors come for. Keep a copy of your orders. Tell customers honestly when a parcel is late. "
     ) * 3
     assert classifier.classify([article])[0].label == "normal"
+
+
+def test_a_flag_without_a_term_goes_to_review(classifier):
+    (verdict,) = classifier.classify(
+        ["RAJA77 slot, deposit 10rb via DANA, bonus 100%, daftar dan login, RTP 98%"]
+    )
+    assert (verdict.label, verdict.needs_review) == ("gambling", True)
 
 
 def test_a_verdict_does_not_depend_on_its_batch(classifier):

@@ -24,7 +24,7 @@ def vocabulary():
         ("ＣＡＳＩＮＯ, 𝐒𝐥𝐨𝐭88!", "casino slot 88"),
         ("ca\u200bsi\u00adno", "casino"),
         ("SportsLiveCasino", "sports live casino"),
-        ("My OnlyFans", "my only fans onlyfans"),
+        ("My OnlyFans page", "my only fans page onlyfans"),
         ("澳-门-新-葡-京app下载", "澳门新葡京 app 下载"),
         ("BAHİS", "bahis"),
         ("เว็บพนัน Online", "เว็บพนัน online"),

@@ -15,8 +15,8 @@ KINDS = {
     "error": (State.HTTP_ERROR, "an error page"),
 }
 # Losing a real site's label is the worse mistake, so it takes more than even odds.
-MIN_LOGIT = 0.5
-MEANING_WEIGHT = 2
+MIN_LOGIT = 0.75
+MEANING_WEIGHT = 4
 OPENING_CHARACTERS = 120
 
 

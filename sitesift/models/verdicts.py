@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 
 from sitesift.models import reasons
-from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture, fuse, pool
+from sitesift.models.fusion import Odds, SeenPicture, fuse, pool
 from sitesift.models.heads import sigmoid
 from sitesift.models.passages import size_of
 from sitesift.models.states import NoticeHead
 from sitesift.models.tampering import find_tampering
+from sitesift.models.unlabelled import is_a_front, why_no_label
 from sitesift.models.views.html import PageText
 from sitesift.records import Capture, Label, State, Verdict
 
-# Characters that a page must show before it can be called normal; more if it was only a stop on the way.
-MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
-MIN_HIDDEN = 200
-# A picture of this many pixels is what the page shows, not a spinner, a logo or an advertisement beside it.
-MAIN_PICTURE = 100_000
 # Beside this many harmless words, bad pictures or links may be an intruder's or an advertiser's.
 OWN_SUBJECT = 60
 
@@ -35,8 +31,8 @@ def decide(
     excused = discussion > 1 or bool(findings and has_own_subject)
     odds = fuse(document, pool([picture.odds for picture in pictures]), excused=excused)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
-    unlabelled = _no_label(capture, page, odds, pictures, find_notice)
-    if unlabelled and not _is_a_front(capture, unlabelled[0], pictures):
+    unlabelled = why_no_label(capture, page.whole, odds, pictures, find_notice)
+    if unlabelled and not is_a_front(capture, unlabelled[0], pictures):
         state, reason = unlabelled
         return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))), ocr=lines)
 
@@ -50,6 +46,7 @@ def decide(
     perhaps_victim = odds.label is not Label.NORMAL and (has_own_subject or reports)
     if perhaps_victim:
         why.append(["its own text is harmless, so it may be hacked or only carry advertisements"])
+    unproven = odds is document and odds.label is not Label.NORMAL and not page.names_subject
     views = {
         "html": document,
         "ocr": _ocr_opinion(capture, text, pictures),
@@ -67,51 +64,10 @@ def decide(
         ),
         label=odds.label,
         confidence=odds.confidence,
-        needs_review=odds.doubtful or perhaps_victim or bool(unlabelled),
+        needs_review=odds.doubtful or perhaps_victim or unproven or bool(unlabelled),
         scores={name: opinion.scores() if opinion else None for name, opinion in views.items()},
         findings=findings,
         ocr=lines,
-    )
-
-
-def _no_label(
-    capture: Capture, page: PageText, odds: Odds, pictures: Sequence[SeenPicture], find_notice: NoticeHead
-) -> tuple[State, str] | None:
-    notices = (
-        find_notice(text)
-        for text in (page.whole, *(p.text for p in pictures if p.text and _is_bare(capture)))
-    )
-    notice = next(filter(None, notices), None)
-    if capture.state is not State.OK:
-        says_more = notice and capture.state is State.HTTP_ERROR and notice[0] is not State.HTTP_ERROR
-        return notice if says_more else (capture.state, capture.notes[0])
-    if notice:
-        return notice
-    pictured = any(
-        p.odds.bad >= 0.5 or (p.crop.area >= MAIN_PICTURE and not capture.dead_end) for p in pictures
-    )
-    in_pictures = sum(len(picture.text.words) for picture in pictures if picture.text)
-    if _is_bare(capture, in_pictures) and not pictured and odds.bad < SURELY_BAD:
-        return capture.dead_end or State.EMPTY, "the page shows next to nothing"
-    return None
-
-
-def _is_a_front(capture: Capture, state: State, pictures: Sequence[SeenPicture]) -> bool:
-    """Operators put a server's default or error text in the HTML, and their pitch in a picture."""
-    return (
-        capture.state is State.OK
-        and state in (State.PARKED, State.HTTP_ERROR)
-        and any(p.odds.bad >= SURELY_BAD and p.crop.area >= MAIN_PICTURE for p in pictures)
-    )
-
-
-def _is_bare(capture: Capture, in_pictures: int = 0) -> bool:
-    document = capture.document
-    in_links = sum(len(link.text) for link in document.links if link.offsite and not link.hidden)
-    shown = len(document.visible_text) + in_links + in_pictures
-    return (
-        shown < (MIN_SHOWN_BEFORE_DEAD_END if capture.dead_end else MIN_SHOWN)
-        and len(document.hidden_text) < MIN_HIDDEN
     )
 
 

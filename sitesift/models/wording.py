@@ -12,8 +12,8 @@ _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]|(?<=i)\u0307")
 _INTERLEAVED = regex.compile(r"(?<=\p{Han})[-_*.·~=+](?=\p{Han})")
 # Menus lose their spaces when a page is turned into text: "SportsLiveCasino".
 _RUN_TOGETHER = regex.compile(r"(?<=\p{Ll}{3})(?=\p{Lu}\p{Ll}{2})")
-# Two such words may also be a brand, "OnlyFans", so they are kept whole as well.
-_TWO_TOGETHER = regex.compile(r"\b(?:\p{Lu}\p{Ll}{2,}+){2}\b")
+# Two such words may also be a brand, "OnlyFans", so they are added whole at the end.
+_TWO_TOGETHER = regex.compile(r"\b\p{Lu}\p{Ll}{3,}+\p{Lu}\p{Ll}{2,}+\b")
 _WORD = regex.compile(rf"[{UNSPACED}]+|\d+|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _STROKED = str.maketrans("đıł", "dil")
@@ -21,14 +21,11 @@ _STROKED = str.maketrans("đıł", "dil")
 
 def normalise(text: str) -> str:
     """Lower-case words and numbers, with one space between them."""
-    text = _TWO_TOGETHER.sub(_both_ways, unicodedata.normalize("NFKC", text))
-    text = _RUN_TOGETHER.sub(" ", text)
+    text = unicodedata.normalize("NFKC", text)
+    brands = dict.fromkeys(_TWO_TOGETHER.findall(text))
+    text = " ".join((_RUN_TOGETHER.sub(" ", text), *brands))
     text = _INVISIBLE.sub("", text.casefold())
     return " ".join(_WORD.findall(_INTERLEAVED.sub("", text)))
-
-
-def _both_ways(match: regex.Match[str]) -> str:
-    return f"{match[0]} {match[0].lower()}" if _RUN_TOGETHER.search(match[0]) else match[0]
 
 
 def unaccented(text: str) -> str:

@@ -17,6 +17,7 @@ from sitesift.models.vocabulary import Vocabulary
 # A site of this many words has a subject of its own, whatever phrase it quotes.
 MIN_QUOTING_SIZE = 50
 QUOTING_SHARE = 0.1
+REWORDED_WEIGHT = 0.3
 
 
 def train_notices(
@@ -24,16 +25,22 @@ def train_notices(
 ) -> NoticeHead:
     passages = read_passages([notice.text for notice in notices], encoder, vocabulary)
     sites = [*sites, *_quoting(sites, passages, vocabulary)]
-    rows = np.stack([notice_features(passage) for passage in (*passages, *sites)])
+    rows = np.stack([notice_features(p) for p in (*passages, *map(_reworded, passages), *sites)])
     families = Counter(notice.group for notice in notices)
-    weights = np.array(
-        [*(families[notice.group] ** -0.5 for notice in notices), *[1] * len(sites)], np.float32
-    )
-    is_notice = np.arange(len(rows)) < len(notices)
-    kinds = np.array([notice.kind for notice in notices] + [""] * len(sites))
+    shares = np.array([families[notice.group] ** -0.5 for notice in notices])
+    weights = np.concatenate([shares, shares * REWORDED_WEIGHT, np.ones(len(sites))]).astype(np.float32)
+    kinds = np.array([notice.kind for notice in notices] * 2 + [""] * len(sites))
+    is_notice = kinds != ""
     heads = [fit_linear(rows, (kinds == kind, weights * is_notice), 3, scale=False) for kind in KINDS]
     kind = Linear(np.hstack([head.weights for head in heads]), np.hstack([head.bias for head in heads]))
     return NoticeHead(fit_linear(rows, (is_notice, weights), 3, scale=False), kind)
+
+
+def _reworded(notice: Passage) -> Passage:
+    """As if the vocabulary had none of its phrases, which is how most new notices arrive."""
+    terms = notice.terms.copy()
+    terms.update({key: Counter() for key in KINDS})
+    return replace(notice, terms=terms)
 
 
 def _quoting(

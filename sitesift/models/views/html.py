@@ -36,6 +36,12 @@ class PageText:
         """The spam links that a visitor sees, and that lead to other sites."""
         return [one for one in self.spam if one.link.offsite and not one.link.hidden]
 
+    @property
+    def names_subject(self) -> bool:
+        """Without a gambling or adult term, a flag rests on likeness alone, which a person should check."""
+        terms = (passage.terms[key] for passage in (self.heading, self.whole) for key in ("gambling", "porn"))
+        return any(terms) or bool(self.advertised)
+
 
 def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Vocabulary) -> list[PageText]:
     bodies = [_body(document) for document in documents]
