@@ -5,6 +5,7 @@ figures join the two, so every row is judged once, by heads that never saw its f
 and the design were tuned on all of `train`, so only the `test` figures are free of that.
 """
 
+import sys
 import tempfile
 import zlib
 from collections import defaultdict
@@ -127,6 +128,7 @@ def main() -> None:
     arguments = parser.parse_args()
     measurement = Measurement(load_corpus(arguments.data, arguments.cache))
     for part in PARTS[:1] if arguments.test_only else PARTS:
+        print(f"Training without part {part}, then measuring on it", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             measurement.measure(part, Path(folder).resolve())
     measurement.report()

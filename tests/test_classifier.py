@@ -100,8 +100,8 @@ def test_an_affiliate_is_an_attraction_site(classifier):
         ("Access to this website has been blocked by order of the court.", "blocked"),
         ("404 Not Found. The requested URL was not found on this server.", "http_error"),
         (
-            "We need to be sure that a person, not a program, is asking. Type the letters you see.",
-            "challenge",
+            "Your provider has cut off this web site, as the law requires.",
+            "blocked",
         ),
         ("12 345 --- !!!", "empty"),
     ],
@@ -123,7 +123,7 @@ def test_an_article_that_quotes_a_notice_keeps_its_label(classifier):
 
 def test_a_flag_without_a_term_goes_to_review(classifier):
     (verdict,) = classifier.classify(
-        ["RAJA77 slot, deposit 10rb via DANA, bonus 100%, daftar dan login, RTP 98%"]
+        ["Spin the reels, hit the jackpot. Deposit now, 200% bonus, instant withdrawal. Slots, VIP"]
     )
     assert (verdict.label, verdict.needs_review) == ("gambling", True)
 

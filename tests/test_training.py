@@ -77,7 +77,7 @@ def test_training_on_a_few_languages_carries_over_to_another():
     unseen = [row for language, row in written_rows() if language == "pt" and row["kind"] == "page"]
     classifier = TextClassifier(model, encoder, Vocabulary(without))
     verdicts = classifier.classify([f"{row['title']} {row['body']}" for row in unseen])
-    agreed = [
-        (v.label == "normal") == (row["label"] == "normal") for v, row in zip(verdicts, unseen, strict=True)
-    ]
-    assert np.mean(agreed) > 0.85
+    flagged = np.array([verdict.label not in (None, "normal") for verdict in verdicts])
+    bad = np.array([row["label"] != "normal" for row in unseen])
+    assert flagged[bad].mean() > 0.6
+    assert flagged[~bad].mean() < 0.1

@@ -23,6 +23,8 @@ def why_no_label(
     if capture.state is not State.OK:
         says_more = notice and capture.state is State.HTTP_ERROR and notice[0] is not State.HTTP_ERROR
         return notice if says_more else (capture.state, capture.notes[0])
+    if notice and notice[0] is State.CHALLENGE and capture.dead_end:
+        return capture.dead_end, "the page is only a stop on the way"
     if notice:
         return notice
     pictured = any(

@@ -17,7 +17,7 @@ from sitesift.models.vocabulary import Vocabulary
 # A site of this many words has a subject of its own, whatever phrase it quotes.
 MIN_QUOTING_SIZE = 50
 QUOTING_SHARE = 0.1
-REWORDED_WEIGHT = 0.3
+REWORDED_WEIGHT = 0.15
 
 
 def train_notices(
