@@ -15,7 +15,7 @@ from sitesift.records import Label, OcrLine
 SURELY_NORMAL, SURELY_BAD, LIKELY_LABEL = 0.15, 0.9, 0.6
 # Words alone must be this much surer in a picture than in a page, since OCR garbles them.
 OCR_DOUBT = 1.5
-# A bad picture that illustrates a report, or that an intruder put there, is at most a case for review.
+# What illustrates a report, or was put there by an intruder, is at most a case for review.
 EXCUSED = 0.4
 
 

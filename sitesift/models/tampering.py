@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sitesift.models.links import SpamLink, count_hosts
+from sitesift.models.views.html import PageText
 from sitesift.records import Finding
 
 MAX_FINDINGS = 100
@@ -20,3 +21,9 @@ def find_tampering(spam: Sequence[SpamLink], *, on_topic: bool) -> tuple[Finding
         Finding("hidden_link", one.label, one.link.text, one.link.url, one.link.hidden) for one in hidden
     )
     return tuple(dict.fromkeys(findings))[:MAX_FINDINGS]
+
+
+def is_victim(page: PageText, findings: Sequence[Finding]) -> bool:
+    """A link farm shows its links. An intruder hides most of them, and leaves the page's own text alone."""
+    own_terms = page.body_terms["gambling"] or page.body_terms["porn"]
+    return len(findings) > len(page.advertised) and not own_terms

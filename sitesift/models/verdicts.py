@@ -1,13 +1,14 @@
 """From what the views saw to a page's verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sitesift.models import reasons
-from sitesift.models.fusion import Odds, SeenPicture, fuse, pool
+from sitesift.models.fusion import EXCUSED, Odds, SeenPicture, fuse, pool
 from sitesift.models.heads import sigmoid
 from sitesift.models.passages import size_of
 from sitesift.models.states import NoticeHead
-from sitesift.models.tampering import find_tampering
+from sitesift.models.tampering import find_tampering, is_victim
 from sitesift.models.unlabelled import is_a_front, why_no_label
 from sitesift.models.views.html import PageText
 from sitesift.records import Capture, Label, State, Verdict
@@ -27,8 +28,10 @@ def decide(
     """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
     has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
     discussion = len(page.whole.terms["discussion"]) if page.whole.terms["general"] else 0
-    findings = find_tampering(page.spam, on_topic=discussion > 1) if document.label is Label.NORMAL else ()
-    excused = discussion > 1 or bool(findings and has_own_subject)
+    findings = find_tampering(page.spam, on_topic=discussion > 1)
+    if document.label is Label.ATTRACTION and is_victim(page, findings):
+        document = replace(document, bad=EXCUSED)
+    excused = discussion > 1 or bool(findings and has_own_subject and document.label is Label.NORMAL)
     odds = fuse(document, pool([picture.odds for picture in pictures]), excused=excused)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
     unlabelled = why_no_label(capture, page.whole, odds, pictures, find_notice)
