@@ -79,7 +79,6 @@ class Trained:
     words: Words
     weighed: Floats
     """Words.weigh of each example's whole text, out of fold; the real examples first."""
-    page_answers: Floats
 
 
 def train_words(
@@ -118,7 +117,7 @@ def train_words(
     page_rows = Rows(examples, page_weights * np.array([e.origin is not Origin.PAGE for e in examples]))
     bad, bad_weights = page_rows.questions()[0]
     bare = fit_linear(page_answers[:, :1], (bad, bad_weights * page_rows.trust**2), 100)
-    return Trained(Words(readers, text, page, bare, find_notice), wholes, page_answers)
+    return Trained(Words(readers, text, page, bare, find_notice), wholes)
 
 
 def _share(example: Example, page: html.PageText, passage: Passage) -> float:
