@@ -10,7 +10,7 @@ from sitesift.models.model import STARTER, Model, Words
 from sitesift.models.passages import Encoder
 from sitesift.models.views.html import PageText, read_pages
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Document, Label, State, Verdict
+from sitesift.records import Document, State, Verdict
 from sitesift.settings import Settings
 
 
@@ -35,5 +35,5 @@ class TextClassifier:
         if notice := self._words.find_notice(page.whole):
             return Verdict(notice[0], (notice[1],))
         why = tuple(reasons.about_document(page, odds))
-        unproven = odds.label is not Label.NORMAL and not page.names_subject
+        unproven = page.leaves_unproven(odds.label)
         return Verdict(State.OK, why, odds.label, odds.confidence, odds.doubtful or unproven)

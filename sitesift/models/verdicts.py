@@ -28,10 +28,11 @@ def decide(
     """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
     has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
     discussion = len(page.whole.terms["discussion"]) if page.whole.terms["general"] else 0
-    findings = find_tampering(page.spam, on_topic=discussion > 1)
+    on_topic = discussion > 1
+    findings = find_tampering(page.spam, on_topic=on_topic)
     if document.label is Label.ATTRACTION and is_victim(page, findings):
         document = replace(document, bad=EXCUSED)
-    excused = discussion > 1 or bool(findings and has_own_subject and document.label is Label.NORMAL)
+    excused = on_topic or (bool(findings) and has_own_subject)
     odds = fuse(document, pool([picture.odds for picture in pictures]), excused=excused)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
     unlabelled = why_no_label(capture, page.whole, odds, pictures, find_notice)
@@ -49,7 +50,7 @@ def decide(
     perhaps_victim = odds.label is not Label.NORMAL and (has_own_subject or reports)
     if perhaps_victim:
         why.append(["its own text is harmless, so it may be hacked or only carry advertisements"])
-    unproven = odds is document and odds.label is not Label.NORMAL and not page.names_subject
+    unproven = odds is document and page.leaves_unproven(odds.label)
     views = {
         "html": document,
         "ocr": _ocr_opinion(capture, text, pictures),

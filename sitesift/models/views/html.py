@@ -36,11 +36,10 @@ class PageText:
         """The spam links that a visitor sees, and that lead to other sites."""
         return [one for one in self.spam if one.link.offsite and not one.link.hidden]
 
-    @property
-    def names_subject(self) -> bool:
+    def leaves_unproven(self, label: Label) -> bool:
         """Without a gambling or adult term, a flag rests on likeness alone, which a person should check."""
         terms = (passage.terms[key] for passage in (self.heading, self.whole) for key in ("gambling", "porn"))
-        return any(terms) or bool(self.advertised)
+        return label is not Label.NORMAL and not any(terms) and not self.advertised
 
 
 def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Vocabulary) -> list[PageText]:
