@@ -70,6 +70,12 @@ def test_an_archived_page_never_ages_but_can_be_judged_again(queue):
     assert queue.add(URL, archive="first", max_age=AT_ONCE) == [None]
 
 
+def test_an_archived_page_that_crashed_can_be_tried_again(queue):
+    queue.scan(URL, Verdict(State.CRASHED, ("set aside",)), archive="first")
+    assert queue.add(URL, archive="first") == SCANNED
+    assert queue.add(URL, archive="first", max_age=AT_ONCE) == [None]
+
+
 def test_a_failure_that_may_clear_is_fresh_for_an_hour(queue):
     gone, outage, crashed = urls(3)
     queue.scan(gone, capture=DEAD)
