@@ -67,6 +67,7 @@ browser() {
 
 servers() {
     has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need postgresql 60
+    has redis-server || need redis-server 2
     install_needed
 }
 
