@@ -127,6 +127,13 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
+class OcrLine:
+    box: Box
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
 class Capture:
     final_url: str
     state: State
@@ -143,13 +150,9 @@ class Capture:
     screenshot: bytes = b""
     passing: bool = False
     """The failure is of a kind that often clears, so the visit is worth another try."""
-
-
-@dataclass(frozen=True, slots=True)
-class OcrLine:
-    box: Box
-    text: str
-    confidence: float
+    picture_lines: tuple[OcrLine, ...] | None = None
+    screen_lines: tuple[OcrLine, ...] | None = None
+    """What OCR has already read, in the pictures and in the whole screenshot. It is not read again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,4 +177,36 @@ class Verdict:
     """Each view's probability of each label; None for a view that abstained."""
     findings: tuple[Finding, ...] = ()
     ocr: tuple[OcrLine, ...] = ()
+    screen_lines: tuple[OcrLine, ...] | None = None
+    """The OCR of the whole screenshot, if the model needed it."""
     model: str | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    """A page in the state `ok`, to learn from or to be tested on."""
+
+    id: int
+    capture: Capture
+    family: str
+    label: Label | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PseudoLabel:
+    sample: int
+    round: int
+    label: Label
+    votes: dict[str, tuple[Label, float] | None]
+    """Each view's label and confidence; None for a view that abstained."""
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """Round 0 is the training on real labels alone."""
+
+    number: int
+    phase: str
+    taken: dict[Label, int]
+    scores: dict[str, float]
+    """Macro-F1 on the validation split: of each view, and of the model as `fused`."""
