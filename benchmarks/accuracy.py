@@ -15,10 +15,11 @@ from typing import Any
 
 from benchmarks.baseline import Baseline, bag_of
 from benchmarks.corpus import LABELS, Corpus, Row, argument_parser, load_corpus
-from benchmarks.figures import Result, print_flags, print_report
+from benchmarks.figures import print_flags, print_report
 from benchmarks.inputs import WAYS, write_banner_pages, write_warc
 from benchmarks.running import Run, run_sitesift
 from benchmarks.training import Trainer
+from sitesift.models.evaluation import Result
 from sitesift.records import Label
 
 PARTS = ("test", "0", "1", "2", "3", "4")

@@ -10,9 +10,10 @@ from collections import defaultdict
 from benchmarks.accuracy import result_of
 from benchmarks.baseline import Baseline
 from benchmarks.corpus import LABELS, Row, argument_parser, load_corpus
-from benchmarks.figures import Result, print_flags
+from benchmarks.figures import print_flags
 from benchmarks.training import Trainer
 from sitesift.models.classifier import TextClassifier
+from sitesift.models.evaluation import Result
 from sitesift.models.training.words import train_words
 from sitesift.models.vocabulary import Vocabulary
 

@@ -35,7 +35,8 @@ def finish(
             "is_current": is_current,
             "judged_at": now,
         }
-        connection.execute(insert(verdicts), place | asdict(verdict) | {"tampered": bool(verdict.findings)})
+        fields = {name: value for name, value in asdict(verdict).items() if name in verdicts.c}
+        connection.execute(insert(verdicts), place | fields | {"tampered": bool(verdict.findings)})
         stored += 1
     count(connection, changes)
     return stored
