@@ -16,7 +16,7 @@ from sitesift.db.captures import DOCUMENT, load_blob
 from sitesift.db.engine import open_database
 from sitesift.db.tables import captures, sites
 from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
-from sitesift.records import Document, Label
+from sitesift.records import Capture, Document, Label, State
 from sitesift.settings import Settings
 
 Row = dict[str, str]
@@ -94,7 +94,7 @@ def load_corpus(folder: Path, cache: Path) -> Corpus:
     return Corpus(
         folder,
         pages,
-        _render(folder / "pages", cache),
+        {url: capture.document for url, capture in render(folder / "pages", cache).items()},
         _rows(folder, "texts"),
         _rows(folder, "headlines"),
         pictures,
@@ -109,14 +109,17 @@ def _rows(folder: Path, name: str) -> list[Row]:
     return rows
 
 
-def _render(warcs: Path, cache: Path) -> dict[str, Document]:
-    """`queue` captures archives, needs no model, and does not repeat what it has done."""
-    run_sitesift("queue", warcs, home=cache)
+def render(folder: Path, cache: Path) -> dict[str, Capture]:
+    """By URL. `queue` captures archives, needs no model, and does not repeat what it has done."""
+    run_sitesift("queue", folder, home=cache)
     with open_database(Settings(home=cache)).connect() as connection:
-        stored = (
-            select(sites.c.url, captures.c.document).join(captures).where(captures.c.document.is_not(None))
-        )
+        stored = select(sites.c.url, captures).join(captures).where(captures.c.document.is_not(None))
         return {
-            url: DOCUMENT.validate_json(load_blob(connection, digest))
-            for url, digest in connection.execute(stored).all()
+            row.url: Capture(
+                row.final_url,
+                State(row.state),
+                document=DOCUMENT.validate_json(load_blob(connection, row.document)),
+                screenshot=load_blob(connection, row.screenshot),
+            )
+            for row in connection.execute(stored).all()
         }

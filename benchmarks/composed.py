@@ -1,0 +1,132 @@
+"""Composes picture-bearing pages from the corpus, which has no screenshot of a gambling site.
+
+Each is a real page or text with one real picture above it, always of one size and in one place. Scores on
+them compare methods with each other. They say little of accuracy on the web.
+"""
+
+import io
+import pickle
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from html import escape
+from itertools import cycle
+from pathlib import Path
+
+from PIL import Image
+from rich.progress import track
+
+from benchmarks.corpus import LABELS, Corpus, Row, load_corpus, render
+from benchmarks.inputs import PAGE
+from sitesift.models.ocr import Ocr
+from sitesift.models.pictures import FIRST_SCREEN, Screenshot
+from sitesift.models.views.ocr import OcrView
+from sitesift.records import Box, Capture, Label, Picture, Sample, State
+from sitesift.settings import cores, load_settings
+
+SLOT, MARGIN = Box(400, 16, 480, 320), 16
+MAX_PER_FAMILY = 3
+# For each bad page of a source and language, so that neither tells the label.
+HARMLESS_PER_BAD = 1.4
+BAD_WITH_BANNER, HARMLESS_WITH_BANNER = 0.7, 0.15
+
+
+@dataclass(frozen=True)
+class Composed:
+    """Pages that share a picture are one family, as are those of one group of the corpus."""
+
+    train: list[Sample]
+    test: list[Sample]
+
+
+def load_composed(data: Path, cache: Path) -> Composed:
+    """Built once, in about a quarter of an hour of one core."""
+    stored = cache / "composed.pickle"
+    if not stored.exists():
+        stored.write_bytes(pickle.dumps(_build(load_corpus(data, cache), cache)))
+    return Composed(**pickle.loads(stored.read_bytes()))
+
+
+def _build(corpus: Corpus, cache: Path) -> dict[str, list[Sample]]:
+    chance = random.Random(0)
+    pages = _choose([row for row in corpus.pages if row["url"] in corpus.documents], chance)
+    texts = _choose([row for row in corpus.texts if row["label"] in LABELS], chance)
+    rows = pages + _write_pages(texts, cache.resolve() / "texts")
+    captures = render(cache.resolve() / "texts", cache)
+    rows = [row for row in rows if captures[row["url"]].state is State.OK]
+    settings = load_settings()
+    ocr = OcrView(Ocr(settings.device, cores(), settings.ocr_dir))
+    pictures = [row for row in corpus.pictures if row.get("set") == "banners"]
+    plan = [pair for split in ("train", "test") for pair in _pair(rows, pictures, split, chance)]
+    splits = defaultdict(list)
+    for number, (row, picture) in enumerate(track(plan, "Composing")):
+        capture = _read(_paste(captures[row["url"]], picture["path"]), ocr)
+        label = picture["label"] if row["label"] == Label.NORMAL else row["label"]
+        splits[row["split"]].append(Sample(number, capture, picture["group"], Label(label)))
+    return dict(splits)
+
+
+def _grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[column] for column in columns)].append(row)
+    return list(groups.values())
+
+
+def _choose(rows: Sequence[Row], chance: random.Random) -> list[Row]:
+    shuffled = chance.sample(rows, len(rows))
+    capped = (row for family in _grouped(shuffled, "group") for row in family[:MAX_PER_FAMILY])
+    chosen = []
+    for alike in _grouped(capped, "split", "lang"):
+        bad = [row for row in alike if row["label"] != Label.NORMAL]
+        harmless = [row for row in alike if row["label"] == Label.NORMAL]
+        chosen += bad + harmless[: round(len(bad) * HARMLESS_PER_BAD)]
+    return chosen
+
+
+def _write_pages(texts: Sequence[Row], folder: Path) -> list[Row]:
+    folder.mkdir(exist_ok=True)
+    paths = [folder / f"{number}.html" for number in range(len(texts))]
+    for path, row in zip(paths, texts, strict=True):
+        page = PAGE.format(title=escape(row["text"][:50]), picture="", text=escape(row["text"][50:]))
+        path.write_text(page, "utf-8")
+    return [row | {"url": path.as_uri()} for path, row in zip(paths, texts, strict=True)]
+
+
+def _pair(
+    rows: Sequence[Row], pictures: Sequence[Row], split: str, chance: random.Random
+) -> Iterator[tuple[Row, Row]]:
+    """Gives each family of pages one family of pictures, from the same split."""
+    banners, ads = (
+        cycle(_grouped((p for p in pictures if (p["split"], p["label"]) == (split, label)), "group"))
+        for label in (Label.GAMBLING, Label.NORMAL)
+    )
+    families = _grouped((row for row in rows if row["split"] == split), "group")
+    for family in chance.sample(families, len(families)):
+        if any(row["label"] != Label.NORMAL for row in family):
+            share = BAD_WITH_BANNER
+        else:
+            # A banner would not make an operator of a hacked site, or of news about gambling.
+            excused = any("yes" in (row["hard"], row.get("tampered")) for row in family)
+            share = 0 if excused else HARMLESS_WITH_BANNER
+        yield from zip(family, cycle(next(banners if chance.random() < share else ads)))
+
+
+def _paste(capture: Capture, path: str) -> Capture:
+    page = Screenshot(capture).image
+    screen = Image.new("RGB", (page.width, FIRST_SCREEN), "white")
+    screen.paste(Image.open(path).convert("RGB").resize(SLOT[2:]), SLOT[:2])
+    screen.paste(page, (0, SLOT.y + SLOT.height + MARGIN))
+    screen.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    document = replace(capture.document, pictures=(Picture(SLOT),), font_samples=())
+    return replace(capture, document=document, screenshot=jpeg.getvalue())
+
+
+def _read(capture: Capture, ocr: OcrView) -> Capture:
+    screenshot = Screenshot(capture)
+    return replace(
+        capture,
+        picture_lines=tuple(line for crop in screenshot.pictures() for line in ocr.read(crop)),
+        screen_lines=tuple(ocr.read(screenshot.whole(), every_line=True)),
+    )
