@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from sitesift.models.wording import normalise
@@ -21,41 +22,44 @@ BANDS, ROWS = 12, 10
 _MIXERS = np.random.RandomState(0).randint(2**63, size=SHINGLE_BYTES + BANDS * ROWS, dtype=np.uint64) * 2 + 1
 
 
+Fingerprint = NDArray[np.int64]
+"""A number for each band. Near-duplicates have one in common; a page of few words has only zeros."""
+
+
 class Member(NamedTuple):
     domain: str
     """The registrable domain."""
-    capture: Capture
-    group: str | None = None
+    group: str | None
+    fingerprint: Fingerprint
+
+
+def fingerprint(capture: Capture) -> Fingerprint:
+    in_pictures = " ".join(line.text for line in capture.picture_lines or ())
+    text = f"{capture.document.title} {capture.document.visible_text} {in_pictures}"[:MAX_CHARACTERS]
+    # Mirrors differ in their numbers: dates, phone numbers and the digits in their names.
+    words = " ".join(word for word in normalise(text).split() if not word.isdigit()).encode()
+    if len(words) < MIN_BYTES:
+        return np.zeros(BANDS, np.int64)
+    shingles = sliding_window_view(np.frombuffer(words, np.uint8), SHINGLE_BYTES) @ _MIXERS[:SHINGLE_BYTES]
+    least = np.outer(_MIXERS[SHINGLE_BYTES:], shingles ^ (shingles >> np.uint64(29))).min(axis=1)
+    return np.asarray(least.reshape(BANDS, ROWS).sum(axis=1).view(np.int64))
 
 
 def find_families(pages: Iterable[Member]) -> list[str]:
-    """Joins the pages that share a domain, a group or nearly all their text. Reads each once, and keeps none.
+    """Joins the pages that share a domain, a group or nearly all their text.
 
     A family is named after the first of its domains in the alphabet.
     """
     domains: list[str] = []
     joined = DisjointSet()
     first_with: dict[Hashable, str] = {}
-    for domain, capture, group in pages:
+    for domain, group, bands in pages:
         domains.append(domain)
         joined.add(domain)
-        for mark in (*_bands(capture), *([group] if group else [])):
+        for mark in filter(None, (group, *bands.tolist())):
             joined.merge(domain, first_with.setdefault(mark, domain))
     names = {joined[name]: name for name in map(min, joined.subsets())}
     return [names[joined[domain]] for domain in domains]
-
-
-def _bands(capture: Capture) -> list[int]:
-    in_pictures = " ".join(line.text for line in capture.picture_lines or ())
-    text = f"{capture.document.title} {capture.document.visible_text} {in_pictures}"[:MAX_CHARACTERS]
-    # Mirrors differ in their numbers: dates, phone numbers and the digits in their names.
-    words = " ".join(word for word in normalise(text).split() if not word.isdigit()).encode()
-    if len(words) < MIN_BYTES:
-        return []
-    shingles = sliding_window_view(np.frombuffer(words, np.uint8), SHINGLE_BYTES) @ _MIXERS[:SHINGLE_BYTES]
-    least = np.outer(_MIXERS[SHINGLE_BYTES:], shingles ^ (shingles >> np.uint64(29))).min(axis=1)
-    bands: list[int] = least.reshape(BANDS, ROWS).sum(axis=1).tolist()
-    return bands
 
 
 def deal(samples: Sequence[Sample], folds: int, seed: int) -> list[int]:
@@ -75,7 +79,7 @@ def deal(samples: Sequence[Sample], folds: int, seed: int) -> list[int]:
 
 
 def split(samples: Sequence[Sample], share: float, seed: int) -> tuple[list[Sample], list[Sample]]:
-    """The samples to train on, and about `share` (a half at most) held out. A label's only family is trained on."""
+    """Holds out about `share`, a half at most, as the second list. A label's only family is in the first."""
     last = round(1 / share) - 1
     dealt = list(zip(samples, deal(samples, last + 1, seed), strict=True))
     return [s for s, fold in dealt if fold != last], [s for s, fold in dealt if fold == last]

@@ -32,6 +32,10 @@ class Odds:
         return cls(*sigmoid(logits[:3]).tolist())
 
     @property
+    def logits(self) -> Floats:
+        return logit(np.array([self.bad, self.porn, self.attraction]))
+
+    @property
     def by_label(self) -> dict[Label, float]:
         operator = self.bad * (1 - self.attraction)
         return {

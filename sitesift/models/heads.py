@@ -10,6 +10,7 @@ Floats = NDArray[np.float32]
 Sparse = tuple[NDArray[np.int64], Floats]
 
 KERNEL_SHARPNESS = 3.0
+MAX_DEPTH = 200
 
 
 def sigmoid(logits: Floats | float) -> Floats:
@@ -85,6 +86,19 @@ class Forest:
             if np.array_equal(reached, nodes):
                 return logit(self.shares[nodes].mean(axis=1), floor=0.003)
             nodes = reached
+
+    def is_sound(self, width: int) -> bool:
+        """Whether every path ends at a leaf, whatever a row of this width holds."""
+        size, nodes = len(self.children), self.roots
+        links = np.concatenate([nodes, self.children.ravel()])
+        if {len(self.features), len(self.thresholds), len(self.shares)} != {size}:
+            return False
+        if links.min() < 0 or links.max() >= size or self.features.max() >= width:
+            return False
+        for _ in range(MAX_DEPTH):
+            inner = nodes[(self.children[nodes] != nodes[:, None]).any(axis=1)]
+            nodes = np.unique(self.children[inner])
+        return not len(nodes)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,15 @@
-"""A whole model, and its file: safetensors, which holds numbers only and cannot run code."""
+"""The heads of a starter, which every model of the default recipe builds on."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
-from sitesift.errors import SitesiftError
+from sitesift.models.arrays import Arrays, DamagedModel, arrays_of, build, check_like
 from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead, Stack
 from sitesift.models.passages import Passage
 from sitesift.models.states import NoticeHead
@@ -18,8 +17,8 @@ from sitesift.models.views import html
 
 STARTER = Path(__file__).with_name("starter") / "starter.safetensors"
 FORMAT = "sitesift model 1"
-# Larger arrays of floats are stored at half precision.
-MAX_FULL_PRECISION = 1000
+# The arrays whose length depends on the training data.
+GROWN = ("features", "thresholds", "children", "shares", "centres", "meaning.linear.weights")
 # The columns of the evidence that tell porn from gambling: each head's second answer, and the last cue.
 SUBJECT_EVIDENCE = (1, 5, -1)
 NGRAM_ANSWER = 3
@@ -89,45 +88,24 @@ class Model:
 
     @property
     def digest(self) -> str:
-        content = b"".join(_stored(array).tobytes() for _, array in _flatten(self, ""))
-        return hashlib.sha256(content).hexdigest()[:8]
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays_of(self).values())).hexdigest()[:8]
 
     def save(self, path: Path) -> None:
-        path.write_bytes(
-            save({name: _stored(array) for name, array in _flatten(self, "")}, {"format": FORMAT})
-        )
+        path.write_bytes(save(arrays_of(self), {"format": FORMAT}))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """The shipped starter shows which shapes fit this release's features."""
+        check_like(load_file(STARTER), arrays, GROWN)
+        model = build(cls, arrays)
+        meaning, judges = model.words.readers.meaning, (model.words.passage, model.words.page)
+        if len(meaning.centres) != len(meaning.linear.weights):
+            raise DamagedModel("it has not as many weights as centres")
+        for stack in (stack for judge in judges for stack in (judge.bad, judge.attraction)):
+            if not stack.forest.is_sound(len(stack.linear.weights)):
+                raise DamagedModel("one of its trees leads nowhere, or never ends")
+        return model
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            with safe_open(path, "np") as file:
-                if (file.metadata() or {}).get("format") != FORMAT:
-                    raise SitesiftError(f"{path} is not a model file that this sitesift can read")
-                model: Self = _build(cls, "", file)
-                return model
-        except (OSError, SafetensorError) as error:
-            raise SitesiftError(f"cannot read the model {path}: {error}") from error
-
-
-def _flatten(part: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-    for field in fields(part):
-        value = getattr(part, field.name)
-        yield from (
-            _flatten(value, f"{prefix}{field.name}.")
-            if is_dataclass(value)
-            else [(prefix + field.name, value)]
-        )
-
-
-def _stored(array: Any) -> Any:
-    halved = array.dtype.kind == "f" and array.size > MAX_FULL_PRECISION
-    return np.ascontiguousarray(array, np.float16 if halved else None)
-
-
-def _build(kind: Any, name: str, file: Any) -> Any:
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(
-            **{part: _build(its, f"{name}.{part}", file) for part, its in get_type_hints(kind).items()}
-        )
-    array = file.get_tensor(name.removeprefix("."))
-    return array.astype(np.float32) if array.dtype == np.float16 else array
+        return cls.from_arrays(load_file(path))

@@ -80,9 +80,15 @@ def features(pages: Sequence[PageText], headings: Floats, wholes: Floats) -> Flo
 
 
 def _features(page: PageText, heading: Floats, whole: Floats) -> Floats:
+    adult = sum(one.label is Label.PORN for one in page.advertised)
+    subject = [heading[1], whole[1], log1p(adult) - log1p(len(page.advertised) - adult)]
+    return np.array([*subject, *heading, *whole, *structure(page)], np.float32)
+
+
+def structure(page: PageText) -> Floats:
+    """How the terms and the spam links are spread over the page."""
     advertised = page.advertised
     own = [one for one in page.spam if not one.link.offsite and not one.link.hidden]
-    adult = sum(one.label is Label.PORN for one in advertised)
     body, title = page.body_terms, page.heading.terms
     in_body, in_title = body["gambling"] + body["porn"], title["gambling"] + title["porn"]
     trigrams = [page.heading.words[i : i + 3] for i in range(len(page.heading.words) - 2)]
@@ -100,5 +106,4 @@ def _features(page: PageText, heading: Floats, whole: Floats) -> Floats:
         len(own) / (page.link_count + 5),
         1 - len(set(trigrams)) / max(len(trigrams), 1),
     ]
-    subject = [heading[1], whole[1], log1p(adult) - log1p(len(advertised) - adult)]
-    return np.array([*subject, *heading, *whole, *np.log1p(counts), *shares], np.float32)
+    return np.array([*np.log1p(counts), *shares], np.float32)
