@@ -39,6 +39,21 @@ class Outcome(StrEnum):
     REJECTED = "rejected"
 
 
+class Origin(StrEnum):
+    """Who gave a real label."""
+
+    PERSON = "person"
+    IMPORT = "import"
+
+
+class Decision(StrEnum):
+    """What the gate made of a trained model."""
+
+    PROMOTED = "promoted"
+    REFUSED = "refused"
+    UNDECIDED = "undecided"
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """One URL of a source, or one line that gave none."""

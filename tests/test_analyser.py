@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.models.analyser import Analyser, Pretrained
-from sitesift.models.model import STARTER, Model
+from sitesift.models.modelfile import read_model
 from sitesift.records import Box, Capture, Document, FontSample, Link, Picture, State
 from sitesift.settings import Settings
 
@@ -38,7 +38,7 @@ def pretrained():
 
 @pytest.fixture(scope="module")
 def judge(pretrained):
-    analyser = Analyser(Model.load(STARTER), pretrained)
+    analyser = Analyser(read_model(), pretrained)
     return lambda capture: analyser.judge([capture])[0]
 
 
@@ -85,7 +85,7 @@ def test_text_that_the_document_gives_is_not_read_again(judge):
 
 
 def test_full_ocr_reads_the_whole_screenshot(pretrained):
-    (verdict,) = Analyser(Model.load(STARTER), pretrained, full_ocr=True).judge([captured(SCHOOL, FAIR)])
+    (verdict,) = Analyser(read_model(), pretrained, full_ocr=True).judge([captured(SCHOOL, FAIR)])
     assert tuple(line.text for line in verdict.ocr) == FAIR
 
 

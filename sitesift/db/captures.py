@@ -10,13 +10,14 @@ from sqlalchemy import Connection, insert, select, update
 
 from sitesift.db.leases import UNLEASED, held
 from sitesift.db.storable import clean, to_json
-from sitesift.db.tables import blobs, captures, jobs
+from sitesift.db.tables import blobs, captures, jobs, models, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock, upsert
 from sitesift.db.verdicts import finish
-from sitesift.records import Capture, Document, Hop, Job, State, Verdict
+from sitesift.records import Capture, Document, Hop, Job, OcrLine, State, Verdict
 
 DOCUMENT = TypeAdapter(Document)
+LINES = TypeAdapter(tuple[OcrLine, ...] | None)
 
 
 def store_capture(connection: Connection, job: Job, capture: Capture, route: str) -> bool:
@@ -76,9 +77,23 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
 
 def load_capture(connection: Connection, job: Job) -> Capture | None:
     """What analysis needs, which leaves out the HTML. None if the lease was lost."""
-    row = connection.execute(select(captures).select_from(jobs.join(captures)).where(held(job))).first()
-    if row is None:
-        return None
+    capture_id = connection.scalar(select(jobs.c.capture_id).where(held(job)))
+    return None if capture_id is None else read_capture(connection, capture_id)
+
+
+def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = True) -> Capture:
+    """With all that OCR has read in it so far."""
+    picture_lines = (
+        select(verdicts.c.ocr)
+        .join(models)
+        .where(verdicts.c.capture_id == capture_id, ~models.c.reads_whole_screen)
+        .order_by(verdicts.c.id)
+        .limit(1)
+        .scalar_subquery()
+    )
+    row = connection.execute(
+        select(captures, picture_lines.label("picture_lines")).where(captures.c.id == capture_id)
+    ).one()
     return Capture(
         final_url=row.final_url,
         state=State(row.state),
@@ -89,7 +104,9 @@ def load_capture(connection: Connection, job: Job) -> Capture | None:
         certificate_error=row.certificate_error,
         dead_end=State(row.dead_end) if row.dead_end else None,
         document=DOCUMENT.validate_json(load_blob(connection, row.document)),
-        screenshot=load_blob(connection, row.screenshot),
+        screenshot=load_blob(connection, row.screenshot) if screenshot else b"",
+        picture_lines=LINES.validate_python(row.picture_lines),
+        screen_lines=LINES.validate_python(row.screen_lines),
     )
 
 

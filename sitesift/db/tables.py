@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -31,6 +32,7 @@ metadata = MetaData(
 )
 Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers rows only for INTEGER keys.
 Json = JSON().with_variant(JSONB, "postgresql")
+OptionalJson = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
 Time = DateTime(timezone=True)
 
 sites = Table(
@@ -64,6 +66,7 @@ jobs = Table(
     Column("worker", CleanText),
     Column("token", CleanText),
     Column("lease_until", Double),
+    Column("refresh", Boolean, nullable=False, server_default=false()),  # See refresh.py.
     UniqueConstraint("site_id", "archive"),
     CheckConstraint("(stage = 'analyse') = (capture_id IS NOT NULL)", name="analysis_has_a_capture"),
     CheckConstraint("(token IS NULL) = (lease_until IS NULL)", name="token_has_a_lease"),
@@ -122,6 +125,7 @@ captures = Table(
     Column("document", ForeignKey("blobs.sha256")),
     Column("html", ForeignKey("blobs.sha256")),
     Column("screenshot", ForeignKey("blobs.sha256")),
+    Column("screen_lines", OptionalJson),
 )
 
 verdicts = Table(
@@ -143,6 +147,9 @@ verdicts = Table(
     Column("findings", Json, nullable=False),
     Column("ocr", Json, nullable=False),
     Column("model", ForeignKey("models.version")),
+    # Set while a real label stands in for the model's; see overruling.py.
+    Column("origin", CleanText),
+    Column("overruled", OptionalJson),
     CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),
     Index(
         "one_current_verdict",
@@ -159,6 +166,83 @@ models = Table(
     Column("version", CleanText, primary_key=True),
     Column("recipe", CleanText, nullable=False),
     Column("added_at", Time, nullable=False),
+    Column("parent", CleanText),
+    Column("reads_whole_screen", Boolean, nullable=False, server_default=false()),
+    Column("is_active", Boolean, nullable=False, server_default=false()),
+)
+
+model_parts = Table(
+    "model_parts",
+    metadata,
+    Column("version", ForeignKey("models.version"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# The last that is not undone holds. With no version it means the starter of the installed release.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("version", ForeignKey("models.version")),
+    Column("promoted_at", Time, nullable=False),
+    Column("undone_at", Time),
+    Column("refresh_due", Boolean, nullable=False),
+)
+
+# One that gave no model has no version.
+trainings = Table(
+    "trainings",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("started_at", Time, nullable=False),
+    Column("newest_capture", BigInteger),
+    Column("version", ForeignKey("models.version")),
+    Column("decision", CleanText),
+    Column("reason", CleanText),
+    Column("figures", OptionalJson),
+    Column("rounds", OptionalJson),
+)
+
+# A row with no label takes back the one before it.
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("is_current", Boolean, nullable=False),
+    Column("label", CleanText),
+    Column("site_group", CleanText),
+    Column("origin", CleanText, nullable=False),
+    Column("source", CleanText, nullable=False),
+    Column("labelled_at", Time, nullable=False),
+    CheckConstraint("label IS NOT NULL OR NOT is_current", name="current_is_a_label"),
+    Index(
+        "one_current_label",
+        "site_id",
+        unique=True,
+        sqlite_where=text("is_current"),
+        postgresql_where=text("is_current"),
+    ),
+)
+
+# The side that a labelled site was put on when a training first met it.
+sides = Table(
+    "sides",
+    metadata,
+    Column("site_id", ForeignKey("sites.id"), primary_key=True, autoincrement=False),
+    Column("frozen", Boolean, nullable=False),
+)
+
+pseudo_labels = Table(
+    "pseudo_labels",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("training_id", ForeignKey("trainings.id"), nullable=False, index=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("round", Integer, nullable=False),
+    Column("label", CleanText, nullable=False),
+    Column("votes", Json, nullable=False),
 )
 
 workers = Table(

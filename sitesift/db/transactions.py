@@ -5,6 +5,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, Table, func, select, text
@@ -71,6 +72,10 @@ def clock(connection: Connection) -> float:
     if connection.dialect.name == "sqlite":
         return time.time()
     return float(connection.execute(text("SELECT extract(epoch FROM clock_timestamp())")).scalar_one())
+
+
+def moment(connection: Connection) -> datetime:
+    return datetime.fromtimestamp(clock(connection), UTC)
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

@@ -7,11 +7,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, text, update
 
+from sitesift.db.labels import current_labels, lock_sites
 from sitesift.db.leases import held
-from sitesift.db.tables import captures, jobs, models, sites, verdicts
+from sitesift.db.overruling import overrule
+from sitesift.db.tables import captures, jobs, verdicts
 from sitesift.db.tallies import Changes, Stage, count
-from sitesift.db.transactions import clock, upsert
-from sitesift.records import Job, Verdict
+from sitesift.db.transactions import clock
+from sitesift.records import Job, OcrLine, State, Verdict
+
+AnyRow = Row[*tuple[Any, ...]]
 
 
 def finish(
@@ -23,44 +27,41 @@ def finish(
     stored = 0
     for job, verdict in sorted(results, key=lambda result: result[0].url):
         row = connection.execute(delete(jobs).where(held(job)).returning(jobs)).first()
-        if row is None:
-            continue
-        changes[row.list, Stage.ANALYSE, ""] -= 1
-        is_current = _make_way(connection, row, changes)
-        if is_current:
-            changes[row.list, Stage.DONE, verdict.label or verdict.state] += 1
-        place = {
-            "site_id": row.site_id,
-            "capture_id": row.capture_id,
-            "is_current": is_current,
-            "judged_at": now,
-        }
-        fields = {name: value for name, value in asdict(verdict).items() if name in verdicts.c}
-        connection.execute(insert(verdicts), place | fields | {"tampered": bool(verdict.findings)})
-        stored += 1
+        if row is not None:
+            changes[row.list, Stage.ANALYSE, ""] -= 1
+            stored += _store(connection, row, verdict, now, changes)
     count(connection, changes)
     return stored
 
 
-def _make_way(connection: Connection, job: Row[*tuple[Any, ...]], changes: Changes) -> bool:
-    """Retires the site's current verdict, unless it is from a live visit and the new one from an archive."""
-    connection.execute(select(sites.c.id).where(sites.c.id == job.site_id).with_for_update(key_share=True))
+def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime, changes: Changes) -> bool:
+    lock_sites(connection, [job.site_id])
     current = connection.execute(
-        select(*verdicts.c["id", "state", "label"], *captures.c["list", "archive"])
+        select(*verdicts.c["id", "capture_id", "state", "label"], *captures.c["list", "archive"])
         .select_from(verdicts.join(captures))
         # Written as in the index, since SQLite would not match `is_current = 1` to it.
         .where(verdicts.c.site_id == job.site_id, text("is_current"))
     ).first()
-    if current is None:
-        return True
-    if job.archive and not current.archive:
+    # A refresh that failed, or that a newer page has overtaken, leaves things as they are.
+    if job.refresh and current and (current.capture_id != job.capture_id or verdict.state is State.CRASHED):
         return False
-    connection.execute(update(verdicts).where(verdicts.c.id == current.id).values(is_current=False))
-    changes[current.list, Stage.DONE, current.label or current.state] -= 1
+    fields = asdict(verdict) | {"tampered": bool(verdict.findings)}
+    if fields.pop("screen_lines") is not None:
+        store_screen_lines(connection, job.capture_id, verdict.screen_lines or ())
+    if given := current_labels(connection, [job.site_id]).get(job.site_id):
+        fields |= overrule(fields, given.label, given.origin)
+    # A page from an archive does not retire the verdict of a live visit.
+    is_current = not (current and job.archive and not current.archive)
+    if is_current:
+        changes[job.list, Stage.DONE, fields["label"] or verdict.state] += 1
+    if is_current and current:
+        connection.execute(update(verdicts).where(verdicts.c.id == current.id).values(is_current=False))
+        changes[current.list, Stage.DONE, current.label or current.state] -= 1
+    place = {"site_id": job.site_id, "capture_id": job.capture_id, "is_current": is_current, "judged_at": now}
+    connection.execute(insert(verdicts), place | fields)
     return True
 
 
-def register_model(connection: Connection, version: str, recipe: str) -> None:
-    added_at = datetime.fromtimestamp(clock(connection), UTC)
-    values = {"version": version, "recipe": recipe, "added_at": added_at}
-    connection.execute(upsert(connection, models).on_conflict_do_nothing(), values)
+def store_screen_lines(connection: Connection, capture_id: int, lines: Sequence[OcrLine]) -> None:
+    unread = update(captures).where(captures.c.id == capture_id, captures.c.screen_lines.is_(None))
+    connection.execute(unread.values(screen_lines=[asdict(line) for line in lines]))

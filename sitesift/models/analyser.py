@@ -1,22 +1,24 @@
 """Holds the models, loaded once, and turns captures into verdicts."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
+from PIL import Image, ImageDraw, ImageFont
+
+from sitesift.errors import SitesiftError
 from sitesift.models.device import choose_device
 from sitesift.models.encoders import ImageEncoder, TextEncoder
-from sitesift.models.fusion import Odds
-from sitesift.models.looking import Looker
-from sitesift.models.model import STARTER, Model
+from sitesift.models.modelfile import version_of
 from sitesift.models.ocr import Ocr
+from sitesift.models.origin import story_of
 from sitesift.models.passages import Encoder
-from sitesift.models.verdicts import decide
-from sitesift.models.views import html
-from sitesift.models.views.image import ImageView
+from sitesift.models.recipes import recipe_named
+from sitesift.models.recipes.base import ModelFile
 from sitesift.models.views.ocr import OcrView
-from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Capture, Verdict
+from sitesift.records import Box, Capture, Document, OcrLine, Picture, State, Verdict
 from sitesift.settings import Settings
 
 
@@ -37,36 +39,48 @@ class Pretrained:
 
 
 class Analyser:
-    recipe = "starter"
-
-    def __init__(self, model: Model, pretrained: Pretrained, *, full_ocr: bool = False) -> None:
-        self.version = f"{self.recipe}-{model.digest}"
-        self.device = pretrained.device
-        self._model, self._encoder = model, pretrained.text
-        self._vocabulary = Vocabulary()
-        image = ImageView(pretrained.image, model.glance, model.close_look)
-        self._looker = Looker(model, pretrained.text, image, pretrained.ocr, full_ocr=full_ocr)
-
-    @classmethod
-    def load(cls, settings: Settings, threads: int) -> Self:
-        return cls(
-            Model.load(settings.model or STARTER),
-            Pretrained.load(settings, threads),
-            full_ocr=settings.full_ocr,
-        )
+    def __init__(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool = False) -> None:
+        self.version, self._model = version_of(model), model
+        recipe = recipe_named(model.recipe)
+        self.reads_whole_screen = recipe.reads_whole_screen
+        with self._blamed_on_the_model():
+            self._judge = recipe.load(model, pretrained, full_ocr=full_ocr)
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
-        pages = html.read_pages([capture.document for capture in captures], self._encoder, self._vocabulary)
-        documents, wholes = self._model.words.judge(pages)
-        verdicts = (
-            decide(
-                capture,
-                page,
-                Odds.of(document),
-                Odds.of(whole),
-                self._looker.look_at(capture),
-                self._model.words.find_notice,
-            )
-            for capture, page, document, whole in zip(captures, pages, documents, wholes, strict=True)
-        )
-        return [replace(verdict, model=self.version) for verdict in verdicts]
+        return [replace(verdict, model=self.version) for verdict in self._judge.judge(captures)]
+
+    def prove(self) -> None:
+        """Refuses a model that loads, and would then fail in the workers."""
+        with self._blamed_on_the_model():
+            story_of(self._model)
+            for verdict in self.judge(_trial_pages()):
+                sound = verdict.label and 0 <= (verdict.confidence or -1) <= 1
+                if bool(sound) != (verdict.state is State.OK):
+                    raise ValueError(
+                        f"it gives the label {verdict.label} with confidence {verdict.confidence}"
+                    )
+
+    @contextmanager
+    def _blamed_on_the_model(self) -> Iterator[None]:
+        try:
+            yield
+        except SitesiftError:
+            raise
+        except Exception as error:  # Arrays of the wrong kind or shape fail in every library's own way.
+            raise SitesiftError(f"the model {self.version} cannot be used: {error!r:.300}") from error
+
+
+def _trial_pages() -> list[Capture]:
+    words = "The bakery on Mill Street opens at seven, with fresh bread and cakes every day of the week."
+    screen, box = Image.new("RGB", (640, 400), "white"), Box(0, 0, 640, 400)
+    ImageDraw.Draw(screen).text((40, 40), "Fresh bread\nevery day", "black", ImageFont.load_default(60))
+    screen.save(jpeg := io.BytesIO(), "JPEG")
+    lines = (OcrLine(Box(40, 40, 400, 140), "Fresh bread every day", 0.9),)
+    plain = Capture("https://bakery.example/", State.OK, document=Document("Bakery", visible_text=words))
+    document = replace(plain.document, pictures=(Picture(box),))
+    return [
+        plain,
+        replace(
+            plain, document=document, screenshot=jpeg.getvalue(), picture_lines=lines, screen_lines=lines
+        ),
+    ]

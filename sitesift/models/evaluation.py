@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sitesift.records import Label, Sample, Verdict
+from sitesift.records import Label, Verdict
 
 RESAMPLES = 1000
 CALIBRATION_BINS = 10
@@ -46,7 +46,15 @@ class Estimate(NamedTuple):
         return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
 
 
-def results_of(samples: Sequence[Sample], verdicts: Sequence[Verdict]) -> list[Result]:
+class Labelled(Protocol):
+    @property
+    def label(self) -> Label | None: ...
+
+    @property
+    def family(self) -> str: ...
+
+
+def results_of(samples: Sequence[Labelled], verdicts: Sequence[Verdict]) -> list[Result]:
     return [
         Result(str(sample.label), v.label, v.confidence, sample.family, needs_review=v.needs_review)
         for sample, v in zip(samples, verdicts, strict=True)

@@ -11,14 +11,14 @@ from sitesift.db.engine import open_database
 from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
-from sitesift.db.verdicts import finish, register_model
+from sitesift.db.verdicts import finish
 from sitesift.errors import SitesiftError
 from sitesift.records import Capture, Job, State, Verdict
 from sitesift.settings import Settings
 from sitesift.workers.shift import Shift
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Analyser
+    from sitesift.workers.versions import ActiveAnalyser
 
 logger = logging.getLogger(__name__)
 
@@ -28,17 +28,17 @@ POLL_SECONDS = 0.05
 MAX_FAILED_IN_A_ROW = 8
 
 
-def load_analyser(shift: Shift, settings: Settings, threads: int) -> "Analyser":
-    from sitesift.models.analyser import Analyser  # Takes seconds, so only in the process that needs it.
+def load_analyser(shift: Shift, settings: Settings, threads: int) -> "ActiveAnalyser":
+    from sitesift.models.analyser import Pretrained  # Takes seconds, so only in the process that needs it.
+    from sitesift.workers.versions import ActiveAnalyser
 
-    analyser = Analyser.load(settings, threads)
+    analyser = ActiveAnalyser(shift.engine, settings, Pretrained.load(settings, threads))
     shift.note = f"on {analyser.device}"
-    transact(shift.engine, lambda connection: register_model(connection, analyser.version, analyser.recipe))
     return analyser
 
 
 class Analysis:
-    def __init__(self, shift: Shift, analyser: "Analyser") -> None:
+    def __init__(self, shift: Shift, analyser: "ActiveAnalyser") -> None:
         self._shift, self._analyser = shift, analyser
         self._failed_in_a_row: set[int] = set()
 

@@ -1,0 +1,99 @@
+"""Real labels and their history."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
+
+from sitesift.db.overruling import OVERRULED, overrule
+from sitesift.db.tables import captures, labels, sides, sites, verdicts
+from sitesift.db.tallies import Changes, Stage, count
+from sitesift.db.transactions import moment
+from sitesift.records import Label, Origin
+
+# Written as in the index, since SQLite would not match `is_current = 1` to it.
+CURRENT = text("labels.is_current")
+
+
+class Given(NamedTuple):
+    site_id: int
+    label: Label | None
+    """None takes the label back."""
+    group: str | None = None
+
+
+def current_labels(connection: Connection, site_ids: Sequence[int]) -> dict[int, Row[*tuple[Any, ...]]]:
+    found = connection.execute(select(labels).where(labels.c.site_id.in_(site_ids), CURRENT))
+    return {row.site_id: row for row in found}
+
+
+def lock_sites(connection: Connection, site_ids: Sequence[int]) -> None:
+    """Keeps a new verdict and a new label from missing each other."""
+    chosen = select(sites.c.id).where(sites.c.id.in_(site_ids)).order_by(sites.c.id)
+    connection.execute(chosen.with_for_update(key_share=True))
+
+
+def store_labels(connection: Connection, batch: Sequence[Given], origin: Origin, source: str) -> None:
+    """The batch holds no site twice."""
+    if not batch:
+        return
+    site_ids = [given.site_id for given in batch]
+    lock_sites(connection, site_ids)
+    connection.execute(update(labels).where(labels.c.site_id.in_(site_ids), CURRENT).values(is_current=False))
+    connection.execute(
+        insert(labels).values(origin=origin, source=source, labelled_at=moment(connection)),
+        [
+            {"site_id": site_id, "label": label, "site_group": group, "is_current": label is not None}
+            for site_id, label, group in batch
+        ],
+    )
+    _overrule_verdicts(connection, {given.site_id: given.label for given in batch}, origin)
+
+
+def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], origin: Origin) -> None:
+    """The latest of a site from each archive and from its live visits, which are the rows that `scan` prints."""
+    latest = (
+        select(func.max(verdicts.c.id))
+        .join(captures)
+        .where(captures.c.site_id.in_(given))
+        .group_by(captures.c.site_id, captures.c.archive)
+    )
+    rows = connection.execute(
+        select(*verdicts.c["id", "site_id", "is_current", "overruled", *OVERRULED], captures.c.list)
+        .select_from(verdicts.join(captures))
+        .where(verdicts.c.id.in_(latest), verdicts.c.label.is_not(None))
+    )
+    changes, updates = Changes(), []
+    for row in rows:
+        updates.append({"verdict_id": row.id} | overrule(row._mapping, given[row.site_id], origin))
+        if row.is_current:
+            changes[row.list, Stage.DONE, row.label] -= 1
+            changes[row.list, Stage.DONE, updates[-1]["label"]] += 1
+    if updates:
+        connection.execute(update(verdicts).where(verdicts.c.id == bindparam("verdict_id")), updates)
+    count(connection, changes)
+
+
+def states_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
+    """Of the sites that have a result."""
+    found = select(*verdicts.c["site_id", "state"]).where(
+        verdicts.c.site_id.in_(site_ids), text("is_current")
+    )
+    return {row.site_id: row.state for row in connection.execute(found)}
+
+
+EXPORTED = ("url", "label", "group", "origin", "source", "labelled_at", "state", "frozen")
+
+
+def exported(connection: Connection, after: int, limit: int, *, history: bool) -> Iterator[tuple[int, Any]]:
+    """The next labels, oldest first, each with its id and the columns in EXPORTED."""
+    now = (verdicts.c.site_id == labels.c.site_id) & text("verdicts.is_current")
+    rows = connection.execute(
+        select(labels.c.id, sites.c.url, *labels.c["label", "site_group", "origin", "source", "labelled_at"])
+        .add_columns(verdicts.c.state, sides.c.frozen)
+        .select_from(labels.join(sites).outerjoin(sides).outerjoin(verdicts, now))
+        .where(labels.c.id > after, *([] if history else [labels.c.is_current]))
+        .order_by(labels.c.id)
+        .limit(limit)
+    )
+    return ((row.id, row[1:]) for row in rows)

@@ -1,0 +1,76 @@
+"""Finds the stored pages that there are to learn from."""
+
+import random
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, Connection, cast, func, select, text
+
+from sitesift.db.labels import CURRENT
+from sitesift.db.tables import captures, labels, sides, verdicts
+from sitesift.db.transactions import upsert
+from sitesift.records import Label, State
+
+_PRIME = 2**31 - 1
+
+
+class StoredPage(NamedTuple):
+    site_id: int
+    capture_id: int
+    label: Label | None = None
+    group: str | None = None
+    frozen: bool | None = None
+    """None until a training has put it on one side."""
+
+
+def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
+    """Also returns how many labels have no page in the state `ok`.
+
+    A site may have died or changed hands since, so a label goes with the last good page before it was given,
+    or else with the first one after.
+    """
+    good = (
+        select(captures.c.id)
+        .join(verdicts)
+        .where(captures.c.site_id == labels.c.site_id, verdicts.c.state == State.OK)
+        .limit(1)
+    )
+    before = good.where(captures.c.scanned_at <= labels.c.labelled_at).order_by(captures.c.id.desc())
+    page = func.coalesce(before.scalar_subquery(), good.order_by(captures.c.id).scalar_subquery())
+    rows = connection.execute(
+        select(labels.c.site_id, page.label("page"), *labels.c["label", "site_group"], sides.c.frozen)
+        .select_from(labels.outerjoin(sides, sides.c.site_id == labels.c.site_id))
+        .where(CURRENT)
+        .order_by(labels.c.site_id)
+    ).all()
+    pages = [StoredPage(r.site_id, r.page, Label(r.label), r.site_group, r.frozen) for r in rows if r.page]
+    return pages, len(rows) - len(pages)
+
+
+def sample_pool(connection: Connection, size: int, seed: int) -> list[StoredPage]:
+    """Unlabelled pages. A crawl may be nearly all normal, so those that the model flags get up to half."""
+    shuffled = (
+        cast(verdicts.c.site_id, BigInteger) * random.Random(seed).randrange(_PRIME // 2, _PRIME) % _PRIME
+    )
+    unlabelled = (
+        select(*verdicts.c["site_id", "capture_id"])
+        .where(text("verdicts.is_current"), verdicts.c.state == State.OK, verdicts.c.origin.is_(None))
+        .where(~select(sides).where(sides.c.site_id == verdicts.c.site_id, sides.c.frozen).exists())
+        .order_by(shuffled)
+        .limit(size)
+    )
+    normal = connection.execute(unlabelled.where(verdicts.c.label == Label.NORMAL)).all()
+    flagged = connection.execute(unlabelled.where(verdicts.c.label != Label.NORMAL)).all()
+    rows: list[Any] = [*flagged[: max(size // 2, size - len(normal))], *normal]
+    return [StoredPage(*row) for row in rows[:size]]
+
+
+def store_sides(connection: Connection, frozen: Mapping[int, bool]) -> None:
+    if frozen:
+        insert = upsert(connection, sides)
+        connection.execute(
+            insert.on_conflict_do_update(
+                index_elements=[sides.c.site_id], set_={"frozen": insert.excluded.frozen}
+            ),
+            [{"site_id": site_id, "frozen": side} for site_id, side in frozen.items()],
+        )

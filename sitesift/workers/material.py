@@ -1,0 +1,106 @@
+"""The pages that a model learns from or is tested on. Only those in use are held in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from sqlalchemy import Engine
+
+from sitesift.crawler.archives.saved import HOST as SAVED_PAGES
+from sitesift.crawler.urls import host_of, site_of
+from sitesift.db import lessons
+from sitesift.db.captures import read_capture
+from sitesift.db.transactions import transact
+from sitesift.db.verdicts import store_screen_lines
+from sitesift.models.families import Member
+from sitesift.models.holdout import Page
+from sitesift.models.origin import survey
+from sitesift.models.pictures import Screenshot
+from sitesift.models.recipes.base import Progress
+from sitesift.records import Capture, OcrLine, Sample, Verdict
+
+if TYPE_CHECKING:
+    from sitesift.models.analyser import Analyser, Pretrained
+
+BATCH = 16
+
+T = TypeVar("T")
+
+
+def counted(doing: str, items: Sequence[T], progress: Progress) -> Iterator[T]:
+    for done, item in enumerate(items):
+        progress(doing, done, len(items))
+        yield item
+
+
+def domain_of(url: str) -> str:
+    """Saved pages have none, so each is its own."""
+    host = host_of(url)
+    return url if host in ("", SAVED_PAGES) else site_of(host)
+
+
+class Material(ABC):
+    pages: list[Page]
+    notes: list[str]
+    """What was left out, and why."""
+
+    @abstractmethod
+    def capture(self, page: Page) -> Capture: ...
+
+    @abstractmethod
+    def keep_screen_lines(self, page: Page, lines: Sequence[OcrLine]) -> None: ...
+
+    def sample(self, page: Page, pretrained: "Pretrained", *, whole_screen: bool) -> Sample:
+        capture = self.capture(page)
+        if whole_screen and capture.screen_lines is None:
+            lines = (
+                pretrained.ocr.read(Screenshot(capture).whole(), every_line=True)
+                if capture.screenshot
+                else []
+            )
+            self.keep_screen_lines(page, lines)
+            capture = self.capture(page)
+        return Sample(page.id, capture, page.family, page.label)
+
+    def judge(
+        self, pages: Sequence[Page], analyser: "Analyser", pretrained: "Pretrained", progress: Progress
+    ) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        for start in range(0, len(pages), BATCH):
+            progress(f"Testing {analyser.version}", start, len(pages))
+            captures = [
+                self.sample(page, pretrained, whole_screen=analyser.reads_whole_screen).capture
+                for page in pages[start : start + BATCH]
+            ]
+            verdicts += (replace(verdict, ocr=(), screen_lines=None) for verdict in analyser.judge(captures))
+        return verdicts
+
+
+class Crawl(Material):
+    """Every labelled site, and a sample of `pool` unlabelled ones. A page's id is that of its site."""
+
+    def __init__(self, engine: Engine, progress: Progress, pool: int = 0, seed: int = 0) -> None:
+        self._engine = engine
+        stored, unusable = transact(engine, lessons.labelled_pages)
+        if pool:
+            stored += transact(engine, partial(lessons.sample_pool, size=pool, seed=seed))
+        self._captures = {page.site_id: page.capture_id for page in stored}
+        found = survey(map(self._member, counted("Finding families", stored, progress)))
+        self.pages = [
+            Page(page.site_id, family, marks, page.label, page.frozen)
+            for page, (family, marks) in zip(stored, found, strict=True)
+        ]
+        waiting = f"{unusable:,} label{'s have' if unusable > 1 else ' has'} no usable page yet"
+        self.notes = [f"{waiting}: not scanned, or never in the state ok"] if unusable else []
+
+    def capture(self, page: Page) -> Capture:
+        return transact(self._engine, partial(read_capture, capture_id=self._captures[page.id]))
+
+    def keep_screen_lines(self, page: Page, lines: Sequence[OcrLine]) -> None:
+        transact(self._engine, partial(store_screen_lines, capture_id=self._captures[page.id], lines=lines))
+
+    def _member(self, page: lessons.StoredPage) -> Member:
+        capture = transact(self._engine, partial(read_capture, capture_id=page.capture_id, screenshot=False))
+        return Member(domain_of(capture.final_url), capture, page.group)

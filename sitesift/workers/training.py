@@ -1,0 +1,196 @@
+"""One training, from the stored labels to the gate's decision."""
+
+import logging
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection
+
+from sitesift.db import shelf
+from sitesift.db.lessons import store_sides
+from sitesift.db.refresh import queue_refresh
+from sitesift.db.trainings import begin_training, end_training
+from sitesift.db.transactions import lock, transact
+from sitesift.errors import SitesiftError
+from sitesift.models import gate
+from sitesift.models.evaluation import results_of
+from sitesift.models.holdout import Page, freeze, shortfall, unseen
+from sitesift.models.modelfile import from_bytes, to_bytes
+from sitesift.models.origin import Story, with_origin
+from sitesift.models.recipes import recipe_named
+from sitesift.models.recipes.base import Lesson, ModelFile, Progress, Trained
+from sitesift.records import Decision, Label
+from sitesift.settings import Settings, cores
+from sitesift.workers.material import Crawl, Material, counted
+from sitesift.workers.table import Table
+from sitesift.workers.versions import Versions, listing_of
+
+if TYPE_CHECKING:
+    from sitesift.models.analyser import Pretrained
+
+logger = logging.getLogger(__name__)
+
+# A recipe holds its pages in memory, screenshots included.
+MAX_LABELLED = 10_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: str = "default"
+    rounds: int = 0
+    seed: int = 0
+    options: Mapping[str, str] = field(default_factory=dict)
+    pool: int = 2000
+    from_scratch: bool = False
+    table: str | None = None
+    keep_unpromoted: bool = True
+
+
+class Report(NamedTuple):
+    version: str
+    ruling: gate.Ruling
+    pages: int
+
+
+class Training:
+    """The caller holds `sole_trainer`. Until the one transaction at the end, no model changes."""
+
+    def __init__(self, versions: Versions, settings: Settings, plan: Plan, progress: Progress) -> None:
+        self._versions, self._settings, self._plan, self._progress = versions, settings, plan, progress
+        self._engine, self._recipe = versions.engine, recipe_named(plan.recipe)
+        self._rival_version = versions.active()
+        self._rival = versions.load(self._rival_version)
+        self._base = None if plan.from_scratch else versions.base_for(plan.recipe)
+
+    def run(self) -> Report:
+        plan = self._plan
+        number = begin_training(self._engine, uses_crawl=plan.rounds > 0 and not plan.table)
+        material, pages = self._gather()
+        from sitesift.models.analyser import Pretrained  # Takes seconds, so only once the labels will do.
+
+        self._progress("Loading the models", 0, 1)
+        pretrained = Pretrained.load(self._settings, cores())
+        labelled = _balanced(
+            [page for page in pages if page.label and not page.frozen], MAX_LABELLED, plan.seed
+        )
+        pool = [page for page in pages if not (page.label or page.frozen)] if plan.rounds else []
+        pool = _balanced(pool, plan.pool, plan.seed)
+        frozen = sum(bool(page.label and page.frozen) for page in pages)
+        logger.info(
+            f"training on {len(labelled):,} labels and {len(pool):,} unlabelled pages; {frozen:,} labels are frozen"
+        )
+        trained = self._train(material, labelled, pool, pretrained)
+        content = to_bytes(trained.model)
+        model = from_bytes(content, "that was trained")  # The gate tests what the workers would load.
+        ruling = self._test(model, material, pages, pretrained)
+        listing = listing_of(model)
+        ruling = transact(self._engine, lambda c: self._store(c, number, listing, content, trained, ruling))
+        if ruling.decision is Decision.PROMOTED:
+            queue_refresh(self._engine, self._versions.starter)
+        return Report(listing.version, ruling, len(labelled) + len(pool))
+
+    def _gather(self) -> tuple[Material, list[Page]]:
+        """Every page is on its side, and the sides are stored, before any is learnt from."""
+        plan = self._plan
+        needed = self._recipe.labels_needed(self._base, plan.options)
+        material: Material
+        if plan.table:
+            material = Table(plan.table, self._settings, self._progress)
+        else:
+            material = Crawl(self._engine, self._progress, plan.pool if plan.rounds else 0, plan.seed)
+        for note in material.notes:
+            logger.warning(note)
+        pages = material.pages if plan.table else freeze(material.pages, self._rival)
+        if lacking := shortfall(pages, needed, freezing=not plan.table):
+            wanted = ", ".join(f"{more} more {label}" for label, more in lacking.items())
+            raise SitesiftError(f"too few labels for the {plan.recipe} recipe: it needs {wanted}")
+        if not any(page.label and not page.frozen for page in pages):
+            raise SitesiftError("there are no labels to train on: add some with `sitesift label`")
+        if not plan.table:
+            sides = {page.id: bool(page.frozen) for page in pages if page.label}
+            transact(self._engine, partial(store_sides, frozen=sides))
+        return material, pages
+
+    def _train(
+        self, material: Material, labelled: list[Page], pool: list[Page], pretrained: "Pretrained"
+    ) -> Trained:
+        plan = self._plan
+        samples = [
+            material.sample(page, pretrained, whole_screen=self._recipe.reads_whole_screen)
+            for page in counted("Reading pages", [*labelled, *pool], self._progress)
+        ]
+        lesson = Lesson(
+            samples[: len(labelled)],
+            samples[len(labelled) :],
+            plan.rounds,
+            self._base,
+            plan.seed,
+            plan.options,
+        )
+        trained = self._recipe.train(lesson, pretrained, self._progress)
+        guessed = {guess.sample for guess in trained.pseudo_labels}
+        learnt = [page.marks for page in (*labelled, *(page for page in pool if page.id in guessed))]
+        parent = listing_of(self._base).version if self._base else None
+        counts = Counter(page.label for page in labelled if page.label)
+        story = Story(parent, plan.seed, dict(plan.options), dict(counts), tuple(trained.rounds))
+        return replace(trained, model=with_origin(trained.model, story, self._base, learnt))
+
+    def _test(
+        self, model: ModelFile, material: Material, pages: list[Page], pretrained: "Pretrained"
+    ) -> gate.Ruling:
+        from sitesift.models.analyser import Analyser
+
+        new, rival = (
+            Analyser(each, pretrained, full_ocr=self._settings.full_ocr) for each in (model, self._rival)
+        )
+        new.prove()
+        tests = [page for page in unseen(pages, model, self._rival) if page.label and page.frozen]
+        ours, theirs = (
+            results_of(tests, material.judge(tests, analyser, pretrained, self._progress))
+            for analyser in (new, rival)
+        )
+        ruling = gate.rule(ours, theirs, self._rival_version)
+        if self._plan.table:
+            return gate.Ruling(
+                Decision.UNDECIDED, "trained on a table, so never promoted by itself", ruling.figures
+            )
+        return ruling
+
+    def _store(
+        self,
+        connection: Connection,
+        number: int,
+        listing: shelf.Listing,
+        content: bytes,
+        trained: Trained,
+        ruling: gate.Ruling,
+    ) -> gate.Ruling:
+        lock(connection, "models")
+        starter = self._versions.starter
+        # The new version is active already if this transaction is being repeated.
+        overtaken = (shelf.promoted(connection) or starter) not in (self._rival_version, listing.version)
+        if overtaken and ruling.decision is Decision.PROMOTED:
+            reason = f"the active model changed during the training; it was {ruling.reason}"
+            ruling = gate.Ruling(Decision.UNDECIDED, reason, ruling.figures)
+        won = ruling.decision is Decision.PROMOTED
+        shelf.register_model(connection, listing, content if won or self._plan.keep_unpromoted else b"")
+        guesses = () if self._plan.table else trained.pseudo_labels  # A table's rows are not sites.
+        rounds = [asdict(each) for each in trained.rounds]
+        end_training(connection, number, guesses, version=listing.version, rounds=rounds, **ruling._asdict())
+        if won:
+            shelf.promote(connection, listing.version, starter)
+        return ruling
+
+
+def _balanced(pages: Sequence[Page], limit: int, seed: int) -> list[Page]:
+    """A seeded sample that takes from each label in turn, so that the rare ones are kept."""
+    shuffled = random.Random(seed).sample(list(pages), len(pages))
+    each = ([page for page in shuffled if page.label == label] for label in (*Label, None))
+    return sorted(
+        [page for turn in zip_longest(*each) for page in turn if page][:limit], key=lambda page: page.id
+    )
