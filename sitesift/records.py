@@ -127,6 +127,13 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
+class OcrLine:
+    box: Box
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
 class Capture:
     final_url: str
     state: State
@@ -143,13 +150,9 @@ class Capture:
     screenshot: bytes = b""
     passing: bool = False
     """The failure is of a kind that often clears, so the visit is worth another try."""
-
-
-@dataclass(frozen=True, slots=True)
-class OcrLine:
-    box: Box
-    text: str
-    confidence: float
+    picture_lines: tuple[OcrLine, ...] | None = None
+    screen_lines: tuple[OcrLine, ...] | None = None
+    """What OCR has already read, in the pictures and in the whole screenshot. It is not read again."""
 
 
 @dataclass(frozen=True, slots=True)

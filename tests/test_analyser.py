@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.models.analyser import Analyser, Pretrained
 from sitesift.models.model import STARTER, Model
-from sitesift.records import Box, Capture, Document, FontSample, Link, Picture, State
+from sitesift.models.views.ocr import OcrView
+from sitesift.records import Box, Capture, Document, FontSample, Link, OcrLine, Picture, State
 from sitesift.settings import Settings
 
 SCHOOL = Document(
@@ -95,6 +96,42 @@ def test_a_font_that_lies_is_seen_through(judge):
 
     assert judge(captured(with_sample("Term dates here"), PITCH)).label == "gambling"
     assert judge(captured(with_sample("Summer book fair"), FAIR)).ocr == ()
+
+
+ILLUSTRATED = {
+    "one banner": replace(SCHOOL, pictures=(Picture(BANNER),)),
+    "slices": replace(SCHOOL, pictures=(Picture(Box(100, 100, 700, 75)), Picture(Box(100, 175, 700, 145)))),
+    "overlapping": replace(SCHOOL, pictures=(Picture(Box(37, 51, 900, 400)), Picture(BANNER))),
+    "on a background": replace(
+        SCHOOL,
+        pictures=(
+            Picture(Box(0, 0, 1000, 500), (Box(90, 171, 720, 150),)),
+            Picture(Box(90, 171, 720, 150)),
+        ),
+    ),
+    "lying font": replace(
+        SCHOOL,
+        pictures=(Picture(Box(103, 173, 700, 60)),),
+        font_samples=(FontSample(Box(110, 115, 500, 60), "Term dates here"),),
+    ),
+}
+
+
+@pytest.mark.parametrize("lines", [PITCH, FAIR])
+@pytest.mark.parametrize("layout", ILLUSTRATED)
+def test_stored_lines_give_the_same_verdict_with_no_ocr(pretrained, judge, layout, lines):
+    capture = captured(ILLUSTRATED[layout], lines)
+    first = judge(capture)
+    assert first.ocr
+    blind = Analyser(Model.load(STARTER), replace(pretrained, ocr=OcrView(None)))
+    assert blind.judge([replace(capture, picture_lines=first.ocr)]) == [first]
+
+
+def test_full_ocr_takes_the_stored_lines_of_the_screen(pretrained):
+    blind = Analyser(Model.load(STARTER), replace(pretrained, ocr=OcrView(None)), full_ocr=True)
+    stored = tuple(OcrLine(Box(120, 120 + 60 * row, 500, 40), text, 0.9) for row, text in enumerate(PITCH))
+    (verdict,) = blind.judge([captured(SCHOOL, picture_lines=(), screen_lines=stored)])
+    assert (verdict.label, verdict.ocr) == ("gambling", stored)
 
 
 def test_a_picture_in_a_report_on_gambling_is_an_illustration(judge):

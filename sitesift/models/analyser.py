@@ -58,15 +58,11 @@ class Analyser:
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
         pages = html.read_pages([capture.document for capture in captures], self._encoder, self._vocabulary)
         documents, wholes = self._model.words.judge(pages)
+        seen = self._looker.look_at_all(captures)
         verdicts = (
-            decide(
-                capture,
-                page,
-                Odds.of(document),
-                Odds.of(whole),
-                self._looker.look_at(capture),
-                self._model.words.find_notice,
+            decide(capture, page, Odds.of(document), Odds.of(whole), pictures, self._model.words.find_notice)
+            for capture, page, document, whole, pictures in zip(
+                captures, pages, documents, wholes, seen, strict=True
             )
-            for capture, page, document, whole in zip(captures, pages, documents, wholes, strict=True)
         )
         return [replace(verdict, model=self.version) for verdict in verdicts]

@@ -1,11 +1,12 @@
-"""Runs the image and ocr views over the pictures of a page."""
+"""Runs the image and ocr views over the pictures of pages."""
 
 from collections.abc import Sequence
 
 from sitesift.models.fusion import Odds, SeenPicture, picture_features, picture_odds
 from sitesift.models.model import NGRAM_ANSWER, Model
-from sitesift.models.passages import Encoder, read_passages
+from sitesift.models.passages import Encoder, Passage, read_passages
 from sitesift.models.pictures import Crop, Screenshot
+from sitesift.models.stored_lines import Readings, share_out
 from sitesift.models.views.image import ImageView
 from sitesift.models.views.ocr import OcrView, worth_reading
 from sitesift.models.vocabulary import Vocabulary
@@ -14,6 +15,25 @@ from sitesift.records import Capture, OcrLine
 MIN_LETTERS = 2
 # One picture this bad settles the page, so the rest need no OCR.
 SETTLED = 0.999
+
+Looks = dict[Crop, float | None]
+
+
+class _Page:
+    """The parts of one screenshot, and the lines that are known for them without OCR."""
+
+    def __init__(self, capture: Capture) -> None:
+        self.capture, self.screenshot = capture, Screenshot(capture)
+        self.crops = self.screenshot.pictures() if capture.screenshot else []
+        collage = self.screenshot.collage(self.crops)
+        self.shown = [*self.crops, collage] if collage else self.crops
+        self.screen: Crop | None = None
+        self.to_read: list[Crop] = []
+        self.known: Readings = {}
+
+    @property
+    def parts(self) -> list[Crop]:
+        return [*self.shown, self.screen] if self.screen else self.shown
 
 
 class Looker:
@@ -25,35 +45,65 @@ class Looker:
         self._vocabulary = Vocabulary(run_together=True)
 
     def look_at(self, capture: Capture) -> list[SeenPicture]:
-        if not capture.screenshot:
-            return []
-        screenshot = Screenshot(capture)
-        crops = screenshot.pictures()
-        collage = screenshot.collage(crops)
-        looks = self._image.look([*crops, collage] if collage else crops)
-        seen: dict[int, SeenPicture] = {}
-        for place in worth_reading(crops, looks[: len(crops)]):
-            seen[place] = self._weigh(crops[place], looks[place], self._ocr.read(crops[place]))
-            if seen[place].odds.bad >= SETTLED:
-                break
-        pictures = [seen.get(i) or self._weigh(crop, looks[i], ()) for i, crop in enumerate(crops)]
-        if collage:
-            pictures.append(self._weigh(collage, looks[-1], ()))
-        samples = capture.document.font_samples
-        if (
-            screen := screenshot.whole()
-            if self._full_ocr
-            else self._ocr.behind_lying_font(screenshot, samples)
-        ):
-            pictures.append(self._weigh(screen, None, self._ocr.read(screen, every_line=True)))
-        return [picture for picture in pictures if picture.look is not None or picture.text]
+        return self.look_at_all([capture])[0]
 
-    def _weigh(self, crop: Crop, look: float | None, lines: Sequence[OcrLine]) -> SeenPicture:
-        text, words, ngram_logit = None, None, 0.0
-        if legible := text_of(lines):
-            (text,) = read_passages([legible], self._encoder, self._vocabulary)
-            (words,) = self._model.words.weigh([text])
-            ngram_logit = words[NGRAM_ANSWER]
+    def look_at_all(self, captures: Sequence[Capture]) -> list[list[SeenPicture]]:
+        """Each step is taken for all the pages at once, so that the models get large batches."""
+        pages = [_Page(capture) for capture in captures]
+        crops = [crop for page in pages for crop in page.shown]
+        looks = dict(zip(crops, self._image.look(crops), strict=True))
+        for page in pages:
+            if page.capture.screenshot:
+                self._plan(page, looks)
+        seen = self._read_in_turns([page.to_read for page in pages], looks)
+        rest = {crop: page.known.get(crop, ()) for page in pages for crop in page.parts if crop not in seen}
+        screens = [page.screen for page in pages if page.screen and page.screen not in page.known]
+        rest |= zip(screens, self._ocr.read_all(screens, every_line=True), strict=True)
+        seen |= self._weigh(rest, looks)
+        pictures = [[seen[crop] for crop in page.parts] for page in pages]
+        return [[one for one in page if one.look is not None or one.text] for page in pictures]
+
+    def _plan(self, page: _Page, looks: Looks) -> None:
+        """Decides what OCR has to read, and shares out what it has read before."""
+        capture, samples = page.capture, page.capture.document.font_samples
+        queue = [page.crops[i] for i in worth_reading(page.crops, [looks[crop] for crop in page.crops])]
+        lines: Sequence[OcrLine] | None = None
+        if capture.picture_lines is None:
+            page.to_read = queue
+        else:
+            page.known, lines = share_out(capture.picture_lines, page.crops, queue)
+        if self._full_ocr:
+            page.screen = page.screenshot.whole()
+            lines = lines if capture.screen_lines is None else capture.screen_lines
+        elif lines is None:
+            page.screen = self._ocr.behind_lying_font(page.screenshot, samples)
+        elif lines and samples:
+            page.screen = page.screenshot.down_to(max(line.box.y + line.box.height for line in lines))
+        if page.screen and lines is not None:
+            page.known[page.screen] = lines
+
+    def _read_in_turns(self, queues: list[list[Crop]], looks: Looks) -> dict[Crop, SeenPicture]:
+        """One picture from each page at a time, since any picture may settle its page."""
+        seen: dict[Crop, SeenPicture] = {}
+        while queues := [queue for queue in queues if queue]:
+            turn = [queue[0] for queue in queues]
+            seen |= self._weigh(dict(zip(turn, self._ocr.read_all(turn), strict=True)), looks)
+            queues = [queue[1:] for queue in queues if seen[queue[0]].odds.bad < SETTLED]
+        return seen
+
+    def _weigh(self, readings: Readings, looks: Looks) -> dict[Crop, SeenPicture]:
+        legible = {crop: text for crop, lines in readings.items() if (text := text_of(lines))}
+        passages = read_passages(list(legible.values()), self._encoder, self._vocabulary)
+        texts = dict(zip(legible, passages, strict=True))
+        return {
+            crop: self._see(crop, looks.get(crop), lines, texts.get(crop)) for crop, lines in readings.items()
+        }
+
+    def _see(
+        self, crop: Crop, look: float | None, lines: Sequence[OcrLine], text: Passage | None
+    ) -> SeenPicture:
+        words = self._model.words.weigh([text])[0] if text else None
+        ngram_logit = 0.0 if words is None else words[NGRAM_ANSWER]
         together = None if look is None else self._model.picture(picture_features(look, text, ngram_logit))[0]
         odds = picture_odds(together, words)
         return SeenPicture(crop, look, lines, text, None if words is None else Odds.of(words), odds)

@@ -78,6 +78,9 @@ class Ocr:
         lines = [OcrLine(region.box, *reading) for region, reading in zip(regions, readings, strict=True)]
         return _in_reading_order([line for line in lines if line.text])
 
+    def read_all(self, images: list[Image.Image], max_lines: list[int | None]) -> list[list[OcrLine]]:
+        return list(map(self.read, images, max_lines))
+
     def read_line(self, image: Image.Image) -> str:
         """The text of a picture that is one line; empty if it cannot be read."""
         return self._recognise(_to_bgr(image))[0] if min(image.size) >= MIN_SIDE else ""

@@ -22,6 +22,7 @@ COLLAGE_SHARE, COLLAGE_PARTS = 0.4, 3
 class Crop:
     box: Box
     image: Image.Image
+    painted_over: tuple[Box, ...] = ()
 
     @property
     def area(self) -> int:
@@ -44,6 +45,10 @@ class Screenshot:
 
     def whole(self, height: int | None = None) -> Crop:
         return self.cut(Box(0, 0, self.image.width, height or self.image.height))
+
+    def down_to(self, bottom: int) -> Crop:
+        """The first screen at least."""
+        return self.whole(max(FIRST_SCREEN, bottom))
 
     def cut(self, box: Box) -> Crop:
         left, top = max(box.x, 0), max(box.y, 0)
@@ -79,7 +84,7 @@ class Screenshot:
             patch = pixels[max(top, 0) : max(top + height + 4, 0), max(left, 0) : max(left + width + 4, 0)]
             if patch.size:
                 patch[:] = np.median(np.concatenate([patch[0], patch[-1]]), axis=0)
-        return Crop(crop.box, Image.fromarray(pixels))
+        return Crop(crop.box, Image.fromarray(pixels), picture.explained)
 
 
 def _has_detail(crop: Crop) -> bool:

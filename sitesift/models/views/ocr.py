@@ -8,7 +8,7 @@ import regex
 from cachetools import LRUCache
 
 from sitesift.models.ocr import Ocr
-from sitesift.models.pictures import FIRST_SCREEN, Crop, Screenshot
+from sitesift.models.pictures import Crop, Screenshot
 from sitesift.models.wording import normalise, unaccented
 from sitesift.records import Box, FontSample, OcrLine
 
@@ -29,13 +29,19 @@ class OcrView:
 
     def read(self, crop: Crop, *, every_line: bool = False) -> list[OcrLine]:
         """The boxes are in the screenshot's pixels."""
-        key = (crop.digest, every_line)
-        if key not in self._seen:
-            max_lines = None if every_line else MIN_LINES + crop.area // PIXELS_PER_LINE
-            self._seen[key] = self._ocr.read(crop.image, max_lines)
-        x, y = crop.box[:2]
+        return self.read_all([crop], every_line=every_line)[0]
+
+    def read_all(self, crops: Sequence[Crop], *, every_line: bool = False) -> list[list[OcrLine]]:
+        keys = [(crop.digest, every_line) for crop in crops]
+        known = {key: self._seen[key] for key in keys if key in self._seen}
+        if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in known}:
+            limits = [
+                None if every_line else MIN_LINES + crop.area // PIXELS_PER_LINE for crop in new.values()
+            ]
+            known |= zip(new, self._ocr.read_all([crop.image for crop in new.values()], limits), strict=True)
+            self._seen.update(known)
         return [
-            replace(line, box=Box(line.box.x + x, line.box.y + y, *line.box[2:])) for line in self._seen[key]
+            [_moved(line, crop.box) for line in known[key]] for key, crop in zip(keys, crops, strict=True)
         ]
 
     def behind_lying_font(self, screenshot: Screenshot, samples: Sequence[FontSample]) -> Crop | None:
@@ -51,7 +57,7 @@ class OcrView:
                     if block.size > 1
                 )
                 if len(shown) >= 4 and agreeing < len(shown) / 2:
-                    return screenshot.whole(max(FIRST_SCREEN, sample.box.y + sample.box.height))
+                    return screenshot.down_to(sample.box.y + sample.box.height)
         return None
 
 
@@ -64,6 +70,10 @@ def worth_reading(crops: Sequence[Crop], looks: Sequence[float | None]) -> list[
         if len(chosen) < 2 or sum(crops[i].area for i in (*chosen, place)) <= MAX_PIXELS:
             chosen.append(place)
     return chosen[:MAX_READINGS]
+
+
+def _moved(line: OcrLine, origin: Box) -> OcrLine:
+    return replace(line, box=Box(line.box.x + origin.x, line.box.y + origin.y, *line.box[2:]))
 
 
 def _letters(text: str) -> str:
