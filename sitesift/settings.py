@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "SITESIFT_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
-SECRETS = ("database_url", "proxy")
+SECRETS = ("database_url", "broker_url", "console_password", "proxy")
 LOCATIONS = ("home", "browser", "model", "ocr_dir")
 
 
@@ -58,6 +58,17 @@ def _unambiguous(url: SecretStr) -> SecretStr:
     return url
 
 
+def _redis(url: SecretStr) -> SecretStr:
+    if not re.fullmatch(
+        r"rediss?://([^@/?#]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\d*)?(\?ssl_[^@]*)?",
+        url.get_secret_value(),
+    ):
+        raise ValueError(
+            "expected redis://:password@host:6379/0, with any @ / ? or # in the password escaped"
+        )
+    return url
+
+
 Location = Annotated[Path, AfterValidator(_location)]
 Network = Annotated[IPv4Network | IPv6Network, PlainValidator(_network)]
 
@@ -69,6 +80,9 @@ class Settings(BaseModel):
 
     home: Location = user_data_path("sitesift")
     database_url: Annotated[SecretStr, AfterValidator(_unambiguous)] | None = None
+    broker_url: Annotated[SecretStr, AfterValidator(_redis)] | None = None
+    console_password: SecretStr | None = Field(default=None, min_length=8)
+    log_format: Literal["text", "json"] = "text"
 
     allow_address: Annotated[tuple[Network, ...], BeforeValidator(_split_commas)] = ()
     resolver: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()

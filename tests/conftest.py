@@ -1,20 +1,15 @@
 """Fixtures for every test: an isolated environment, both databases, and the real command."""
 
 import os
-import secrets
-import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import closing, suppress
 from pathlib import Path
 
-import psycopg2
 import pytest
 
+from scripts.servers import Postgres, Redis
 from sitesift.db.engine import open_database
 from sitesift.settings import PREFIX, load_settings
 
@@ -48,52 +43,31 @@ def home(tmp_path_factory, monkeypatch):
     return path
 
 
-def _postgresql_programs():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda p: float(p.parts[-3]))
-    initdb = debian[-1] if debian else shutil.which("initdb")
-    if initdb is None:
-        pytest.fail("PostgreSQL is not installed: run `scripts/system.sh servers`")
-    return Path(initdb).resolve().parent
-
-
-def _wait_for(server, url):
-    while server.poll() is None:
-        with suppress(psycopg2.OperationalError):
-            return psycopg2.connect(url)
-        time.sleep(0.05)
-    pytest.fail("PostgreSQL did not start")
+class QuickPostgres(Postgres):
+    options = (*Postgres.options, "fsync=off")
 
 
 @pytest.fixture(scope="session")
-def new_postgresql_database():
+def postgresql_server():
+    with (
+        tempfile.TemporaryDirectory(prefix="sitesift-postgresql-") as folder,
+        QuickPostgres(Path(folder)) as server,
+    ):
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_postgresql_database(postgresql_server):
     """A function that returns the URL of an empty database, in a server that lasts for the session."""
-    programs, password = _postgresql_programs(), secrets.token_hex(8)
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    address = f"postgresql://sitesift:{password}@127.0.0.1:{port}"
-    with tempfile.TemporaryDirectory(prefix="sitesift-postgresql-") as folder:
-        Path(folder, "password").write_text(password)
-        launch = {"cwd": folder, "stdout": subprocess.DEVNULL}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            launch |= {"user": "nobody", "extra_groups": []}
-            for path in (folder, Path(folder, "password")):
-                shutil.chown(path, "nobody")
-        create = "-D data -U sitesift --pwfile=password --auth=password -E UTF8 --no-locale --no-sync"
-        subprocess.run([programs / "initdb", *create.split()], check=True, **launch)
-        serve = f"-D data -h 127.0.0.1 -p {port} -k {folder} -F -c log_min_messages=panic"
-        with subprocess.Popen([programs / "postgres", *serve.split()], **launch) as server:
-            try:
-                with closing(_wait_for(server, f"{address}/postgres")) as admin:
-                    admin.autocommit = True
+    return postgresql_server.create_database
 
-                    def create_database():
-                        name = f"test_{secrets.token_hex(6)}"
-                        admin.cursor().execute(f"CREATE DATABASE {name}")
-                        return f"{address}/{name}"
 
-                    yield create_database
-            finally:
-                server.send_signal(signal.SIGQUIT)
+@pytest.fixture
+def redis_server(tmp_path, monkeypatch):
+    """Points the settings at an empty broker."""
+    with Redis(tmp_path) as server:
+        monkeypatch.setenv("SITESIFT_BROKER_URL", server.url())
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help answers at once."""
 
+import logging
 import os
 import signal
 import sys
@@ -9,16 +10,19 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.classify import classify
+from sitesift.cli.db import db
 from sitesift.cli.demo import demo
 from sitesift.cli.doctor import doctor
+from sitesift.cli.flower import flower
 from sitesift.cli.output import abandon_output, say
 from sitesift.cli.queue import queue
 from sitesift.cli.scan import scan
+from sitesift.cli.serve import serve
 from sitesift.cli.sql import sql
 from sitesift.cli.status import status
 from sitesift.cli.worker import worker
 from sitesift.errors import SitesiftError
-from sitesift.logs import configure_logging, printable
+from sitesift.logs import configure_logging, is_structured, printable
 
 INTERRUPTED = 130
 
@@ -29,6 +33,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SitesiftError as error:
+            if is_structured():
+                logging.getLogger(__name__).error("%s", error)
+                sys.exit(1)
             raise click.ClickException(printable(str(error))) from None
         except (click.exceptions.Exit, click.exceptions.NoArgsIsHelpError):  # Help, which stays as it is.
             raise
@@ -78,6 +85,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
-for command in (scan, queue, worker, status, sql, classify, demo, doctor):
+for command in (scan, queue, worker, status, serve, flower, sql, db, classify, demo, doctor):
     main.add_command(command)
 _accept_locations(main)

@@ -21,6 +21,8 @@ from sitesift.errors import SitesiftError
 from sitesift.models.device import choose_device, loading_libraries
 from sitesift.models.weights import HUB_MODELS, OCR_MODELS, download_weights, missing_weights
 from sitesift.settings import Settings
+from sitesift.workers.broker import celery_app, check_broker
+from sitesift.workers.duty import in_cluster
 
 NETWORK_SECONDS = 6
 BROWSER_MS = 60_000
@@ -55,6 +57,8 @@ def run_checks(load_settings: Callable[[], Settings], download: bool) -> Iterato
     yield attempt(
         "database", _database, reset_database if settings.database_url else "export SITESIFT_HOME=NEW_FOLDER"
     )
+    if settings.broker_url:
+        yield attempt("broker", _broker, "export SITESIFT_BROKER_URL=redis://:PASSWORD@HOST:6379/0")
     yield attempt(
         "browser", _browser, "export SITESIFT_BROWSER=PROGRAM" if settings.browser else INSTALL_BROWSER
     )
@@ -85,6 +89,11 @@ def _home(settings: Settings) -> str:
 def _database(settings: Settings) -> str:
     open_database(settings).dispose()
     return describe(database_url(settings))
+
+
+def _broker(settings: Settings) -> str:
+    in_cluster(settings)
+    return check_broker(celery_app(settings))
 
 
 def _browser(settings: Settings) -> str:

@@ -44,6 +44,7 @@ def demo(style: str, **flags: Any) -> None:
         update={
             "home": users.home / FOLDER,
             "database_url": None,
+            "broker_url": None,
             "allow_address": (ip_network(ADDRESS),),
             "proxy": None,
             "resolver": (),

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sitesift.logs import configure_logging
+
 if TYPE_CHECKING:
     from sitesift.settings import Settings
 
@@ -38,7 +40,9 @@ def current_settings(**flags: Any) -> "Settings":
     from sitesift.settings import load_settings
 
     meta = click.get_current_context().meta
-    return load_settings(meta.get("config"), home=meta.get("home"), **flags)
+    settings = load_settings(meta.get("config"), home=meta.get("home"), **flags)
+    configure_logging(structured=settings.log_format == "json")
+    return settings
 
 
 def visiting_settings(**flags: Any) -> "Settings":

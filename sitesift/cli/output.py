@@ -15,7 +15,7 @@ from typing import Any
 
 import click
 
-from sitesift.logs import fresh_line, printable
+from sitesift.logs import fresh_line, is_structured, log_event, printable
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -23,7 +23,10 @@ Rows = Iterable[Sequence[Any]]
 
 
 def say(message: str) -> None:
-    click.echo(fresh_line() + printable(message), err=True)
+    if is_structured():
+        log_event(message)
+    else:
+        click.echo(fresh_line() + printable(message), err=True)
 
 
 def summary(counts: Mapping[str, int]) -> str:

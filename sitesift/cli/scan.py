@@ -32,13 +32,26 @@ def scan(
     """Visit and label sites, and print one row for each.
 
     A SOURCE is a URL, a list file (text, CSV, xlsx, hosts, Adblock), - for standard input, a WARC, or saved
-    HTML (a file or a folder). Run again, the scan resumes and prints all the rows.
+    HTML (a file or a folder). Run again, the scan resumes and prints all the rows. With a broker, it waits
+    for the cluster's workers.
     """
     from sitesift.db.enqueue import Order
 
     options.if_interrupted("Nothing is lost: run the same command to go on.")
+    settings = options.visiting_settings(**flags)
+    if settings.broker_url:
+        _leave_to_the_workers([name for name, value in flags.items() if value not in (None, ())], settings)
     prompt_if_typed(sources)
-    run_scan(sources, options.visiting_settings(**flags), Order(list_name, max_age, priority), style)
+    run_scan(sources, settings, Order(list_name, max_age, priority), style)
+
+
+def _leave_to_the_workers(flags: Sequence[str], settings: "Settings") -> None:
+    """To visit without a proxy or robots.txt that was asked for cannot be undone, so that is refused."""
+    for name in flags:
+        message = f"in a cluster, --{name.replace('_', '-')} is a flag of `sitesift worker`, not of the scan"
+        if name in ("proxy", "robots") and getattr(settings, name):
+            raise SitesiftError(message)
+        say(f"Note: {message}")
 
 
 def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style: str) -> None:

@@ -2,35 +2,70 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sitesift.cli import options
 from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import say
+from sitesift.errors import SitesiftError
+
+if TYPE_CHECKING:
+    from sitesift.settings import Settings
 
 ROLES = ("crawl", "analyse")
 
 
 @click.command()
 @click.option("--role", "roles", type=click.Choice(ROLES), multiple=True, help="Repeatable.  [default: all]")
+@click.option("--check", is_flag=True, help="Start nothing; fail unless this machine has a live worker.")
 @options.visiting
-def worker(roles: Sequence[str], **flags: Any) -> None:
-    """Work through the queue until stopped."""
+def worker(roles: Sequence[str], check: bool, **flags: Any) -> None:
+    """Work through the queue until stopped.
+
+    With SITESIFT_DATABASE_URL and SITESIFT_BROKER_URL set, this machine is a node of that cluster.
+    """
+    settings = options.visiting_settings(**flags)
+    if check:
+        _check(settings, roles)
+    else:
+        options.if_interrupted("Unfinished pages stay in the queue.")
+        _work(settings, tuple(dict.fromkeys(roles)) or ROLES)
+
+
+def _work(settings: "Settings", roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.crawl import CrawlPlan
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+    from sitesift.workers.duty import in_cluster
 
-    settings = options.visiting_settings(**flags)
-    options.if_interrupted("Unfinished pages stay in the queue.")
-    roles = tuple(dict.fromkeys(roles)) or ROLES
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
     if "crawl" in roles:
         warn_without_cjk_font()
         posts.append(crawl_post(settings, CrawlPlan()))
-    with Crew(open_database(settings), posts) as crew:
+    clustered, engine = in_cluster(settings), open_database(settings)
+    with ExitStack() as stack:
+        if clustered:
+            from sitesift.workers.dispatch import dispatching
+
+            stack.enter_context(dispatching(engine, settings))
+        crew = stack.enter_context(Crew(engine, posts))
         say(f"Working as: {', '.join(roles)}. Ctrl-C stops.")
         while True:
             crew.watch()
             time.sleep(0.5)
+
+
+def _check(settings: "Settings", roles: Sequence[str]) -> None:
+    from sitesift.db.engine import open_database
+    from sitesift.workers.processes import local_roles
+
+    with open_database(settings).connect() as connection:
+        live = local_roles(connection)
+    if missing := ", ".join(role for role in roles if role not in live):
+        raise SitesiftError(f"this machine has no live worker for: {missing}")
+    if not live:
+        raise SitesiftError("this machine has no live worker")
+    say(f"Alive: {', '.join(sorted(live))}")

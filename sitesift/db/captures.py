@@ -44,6 +44,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
     values = {
         "site_id": row.site_id,
         "archive": job.archive,
+        "bare": job.bare,
         "list": row.list,
         "route": route,
         "scanned_at": datetime.fromtimestamp(now, UTC),

@@ -64,8 +64,8 @@ class _Hand:
 def claim(connection: Connection, wanted: Claim) -> list[Job]:
     """The most urgent jobs that are due, oldest first."""
     paced = wanted.stage is Stage.CAPTURE
-    if paced or connection.dialect.name == "sqlite":
-        lock(connection, "pacing")
+    if connection.dialect.name == "sqlite":
+        lock(connection, "claims")
     now, token = clock(connection), secrets.token_hex(8)
     lease = update(jobs).values(
         worker=wanted.worker, token=token, lease_until=now + LEASE_SECONDS, booked=False

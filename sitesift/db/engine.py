@@ -15,6 +15,15 @@ from sitesift.settings import Settings
 
 # A worker that freezes inside a transaction must not keep its locks.
 IDLE_TRANSACTION_MS = 30_000
+# A server whose machine has vanished sends no reset, and TCP would wait for hours.
+KEEPALIVE = {
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 60_000,
+}
+MAX_CONNECTIONS = 4
+"""Of one process. PostgreSQL has 100 for all by default."""
 # Ctrl-C cannot break this wait, so it is short and `transact` repeats it.
 SQLITE_BUSY_SECONDS = 5
 
@@ -46,19 +55,27 @@ def open_database(settings: Settings) -> Engine:
     try:
         if settings.database_url is None:
             settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
+        engine = engine_for(settings)
         ensure_schema(engine)
     except (DBAPIError, OSError) as error:
         raise _unusable(url, error) from None
     return engine
 
 
+def engine_for(settings: Settings) -> Engine:
+    """Makes no connection yet, so that a worker which starts while the database is away can wait for it."""
+    url = database_url(settings)
+    return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
+
+
 def _unusable(url: URL, error: Exception) -> SitesiftError:
     return SitesiftError(f"cannot use the database {describe(url)}: {cause_of(error)}")
 
 
-def _create_engine(url: URL, **connect_args: Any) -> Engine:
-    engine = create_engine(url, connect_args=connect_args, json_serializer=to_json, hide_parameters=True)
+def _create_engine(url: URL, connect_args: dict[str, Any], **pool: Any) -> Engine:
+    engine = create_engine(
+        url, connect_args=connect_args, json_serializer=to_json, hide_parameters=True, **pool
+    )
 
     @event.listens_for(engine, "handle_error")
     def explain(context: ExceptionContext) -> None:
@@ -73,7 +90,10 @@ def _create_engine(url: URL, **connect_args: Any) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
-    engine = _create_engine(url, connect_timeout=10, client_encoding="utf8", application_name="sitesift")
+    options = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": "sitesift"}
+    engine = _create_engine(
+        url, options | KEEPALIVE, pool_size=MAX_CONNECTIONS, max_overflow=0, pool_timeout=None
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -86,7 +106,7 @@ def _postgresql(url: URL) -> Engine:
 
 def _sqlite(url: URL) -> Engine:
     # The driver begins a transaction at the first write, and `lock` begins one sooner.
-    engine = _create_engine(url, timeout=SQLITE_BUSY_SECONDS, isolation_level="IMMEDIATE")
+    engine = _create_engine(url, {"timeout": SQLITE_BUSY_SECONDS, "isolation_level": "IMMEDIATE"})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

@@ -1,11 +1,12 @@
 """A worker's hold on a job: renewed while it lives, and taken back when it fails or falls silent."""
 
 from collections.abc import Collection
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from sitesift.db.tables import hosts, jobs
-from sitesift.db.transactions import clock, lock
+from sitesift.db.transactions import clock
 from sitesift.records import Job
 
 LEASE_SECONDS = 45
@@ -20,9 +21,10 @@ def held(job: Job) -> ColumnElement[bool]:
 
 
 def renew(connection: Connection, holding: Collection[Job]) -> None:
-    until = clock(connection) + LEASE_SECONDS
-    for job in sorted(holding, key=lambda job: job.id):
-        connection.execute(update(jobs).where(held(job)).values(lease_until=until))
+    if holding:
+        ours = jobs.c.id.in_([job.id for job in holding]) & jobs.c.token.in_({job.token for job in holding})
+        until = clock(connection) + LEASE_SECONDS
+        connection.execute(update(jobs).where(_unlocked(jobs.c.id, ours)).values(lease_until=until))
 
 
 def give_back(
@@ -41,10 +43,15 @@ def release_worker(connection: Connection, worker: str, *, blame: bool) -> int:
 
 def sweep(connection: Connection) -> None:
     """Frees the jobs whose leases ran out, and forgets the pace of idle hosts."""
-    lock(connection, "pacing")
     now = clock(connection)
-    _release(connection, jobs.c.lease_until < now, blame=True)
-    connection.execute(delete(hosts).where(hosts.c.next_at < now, hosts.c.booked_until < now))
+    _release(connection, _unlocked(jobs.c.id, jobs.c.lease_until < now), blame=True)
+    idle = (hosts.c.next_at < now) & (hosts.c.booked_until < now)
+    connection.execute(delete(hosts).where(_unlocked(hosts.c.name, idle)))
+
+
+def _unlocked(key: ColumnElement[Any], which: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Leaves out the rows that another transaction has: a heartbeat must not wait for a frozen worker."""
+    return key.in_(select(key).where(which).correlate(None).with_for_update(skip_locked=True))
 
 
 def _release(connection: Connection, which: ColumnElement[bool], blame: bool) -> int:

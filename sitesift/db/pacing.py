@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from sitesift.db.tables import hosts, jobs, sites
 from sitesift.db.tallies import Stage
-from sitesift.db.transactions import clock, lock, upsert
+from sitesift.db.transactions import clock, lock, try_locks, upsert
 
 MAX_VISITS_PER_HOST = 2
 MIN_BOOKING_STEP = 0.05
@@ -23,7 +23,7 @@ class _Host:
 
 
 class Pacer:
-    """Decides for the jobs that one claim looks at. The caller holds the pacing lock.
+    """Decides for the jobs that one claim looks at. It leaves a host alone while another claim has it.
 
     A few jobs of a busy host stay at the head of the queue. The rest are booked for later turns, so that
     a long run of one host's URLs is passed over once and not at every claim. A turn that has come goes
@@ -33,18 +33,21 @@ class Pacer:
 
     def __init__(self, connection: Connection, names: set[str], lane: str, delay: float, now: float) -> None:
         self._connection, self._lane, self._delay, self._now = connection, lane, delay, now
+        names = try_locks(connection, names)
         known = connection.execute(select(hosts).where(hosts.c.name.in_(names)))
         self._hosts = {name: _Host(name) for name in names} | {row.name: _Host(*row) for row in known}
         leased = (
             select(sites.c.host, jobs.c.stage).select_from(jobs.join(sites)).where(jobs.c.lease_until > 0)
         )
-        self._open = Counter(host for host, stage in connection.execute(leased) if stage == Stage.CAPTURE)
+        visits = connection.execute(leased.where(sites.c.host.in_(names)))
+        self._open = Counter(host for host, stage in visits if stage == Stage.CAPTURE)
         self._passed_over: Counter[str] = Counter()
         self._changed: set[str] = set()
         self._bookings: list[dict[str, float]] = []
 
     def admit(self, job_id: int, name: str) -> bool:
-        host = self._hosts[name]
+        if (host := self._hosts.get(name)) is None:
+            return False
         if host.next_at <= self._now and self._open[name] < MAX_VISITS_PER_HOST:
             host.next_at = self._now + self._delay
             self._open[name] += 1

@@ -1,11 +1,12 @@
 """Which workers are alive."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select
 
-from sitesift.db.leases import release_worker
+from sitesift.db.leases import LEASE_SECONDS, release_worker
 from sitesift.db.tables import workers
 from sitesift.db.transactions import clock, upsert
 
@@ -25,6 +26,12 @@ def check_out(connection: Connection, worker: str, *, blame: bool) -> int:
     """Returns how many jobs it held. With `blame`, they count as having been in a crash."""
     connection.execute(delete(workers).where(workers.c.id == worker))
     return release_worker(connection, worker, blame=blame)
+
+
+def live_roles(connection: Connection, pid_space: str | None = None) -> Counter[str]:
+    """How many workers of each role have a heartbeat, on one machine or on all."""
+    live = select(workers.c.role).where(workers.c.seen_at > clock(connection) - LEASE_SECONDS)
+    return Counter(connection.scalars(live.where(workers.c.pid_space == pid_space) if pid_space else live))
 
 
 def workers_in(connection: Connection, pid_space: str) -> Sequence[Row[*tuple[Any, ...]]]:

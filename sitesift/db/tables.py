@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -122,6 +123,7 @@ captures = Table(
     Column("document", ForeignKey("blobs.sha256")),
     Column("html", ForeignKey("blobs.sha256")),
     Column("screenshot", ForeignKey("blobs.sha256")),
+    Column("bare", Boolean, nullable=False, server_default=false()),
 )
 
 verdicts = Table(

@@ -19,6 +19,8 @@ PATIENCE_SECONDS = 600
 # A lost connection; a deadlock; too many connections; a server that is stopping or starting.
 PASSING_SQLSTATES = ("08", "40", "53300", "57P01", "57P02", "57P03", "25P03")
 
+LOCK_SPACE = int.from_bytes(b"sift")
+
 T = TypeVar("T")
 
 
@@ -64,6 +66,17 @@ def lock(connection: Connection, name: str) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"sitesift {name}".encode()))))
     elif not connection.connection.in_transaction:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def try_locks(connection: Connection, names: set[str]) -> set[str]:
+    """The names that no other transaction has locked, which are now this one's. SQLite needs `lock` first."""
+    if connection.dialect.name == "sqlite":
+        return names
+    # Names share a few locks, since the server has room for only some thousands.
+    keys = {name: zlib.crc32(name.encode()) % 1024 for name in names}
+    query = text("SELECT key FROM unnest(:keys) AS key WHERE pg_try_advisory_xact_lock(:space, key)")
+    taken = set(connection.scalars(query, {"keys": list(set(keys.values())), "space": LOCK_SPACE}))
+    return {name for name, key in keys.items() if key in taken}
 
 
 def clock(connection: Connection) -> float:

@@ -1,20 +1,21 @@
 """The analysis stage: turns stored captures into verdicts, a batch at a time."""
 
 import logging
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from sitesift.db.captures import load_capture
-from sitesift.db.engine import open_database
+from sitesift.db.engine import engine_for
 from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
 from sitesift.db.verdicts import finish, register_model
 from sitesift.errors import SitesiftError
+from sitesift.logs import log_event
 from sitesift.records import Capture, Job, State, Verdict
 from sitesift.settings import Settings
+from sitesift.workers.duty import serve
 from sitesift.workers.shift import Shift
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 BATCH = {"cpu": 4, "cuda": 32}
-POLL_SECONDS = 0.05
 # Beyond this the fault is the worker's, such as a GPU that is out of memory, and not the pages'.
 MAX_FAILED_IN_A_ROW = 8
 
@@ -82,11 +82,11 @@ class Analysis:
 
     def _store(self, results: list[tuple[Job, Verdict]]) -> None:
         self._shift.settle([job for job, _ in results], lambda connection: finish(connection, results))
+        for job, verdict in results:
+            log_event("judged", url=job.url, state=verdict.state, label=verdict.label, model=verdict.model)
 
 
 def run_analyser(stopping: Callable[[], bool], settings: Settings, run: str | None, threads: int) -> None:
-    with Shift(open_database(settings), "analyse", run) as shift:
+    with Shift(engine_for(settings), "analyse", run) as shift:
         analysis = Analysis(shift, load_analyser(shift, settings, threads))
-        while not stopping():
-            if not analysis.do_batch():
-                time.sleep(POLL_SECONDS)
+        serve("analyse", analysis.do_batch, stopping, settings)

@@ -1,5 +1,6 @@
 """One worker's process: it leaves Ctrl-C to its parent, and never outlives it."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -12,7 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from sitesift.errors import SitesiftError
-from sitesift.logs import configure_logging
+from sitesift.logs import configure_logging, is_structured
 
 # CUDA does not survive a fork.
 PROCESSES = multiprocessing.get_context("spawn")
@@ -31,7 +32,7 @@ class Child:
     def __init__(self, post: Post) -> None:
         self.post = post
         self._errors, theirs = PROCESSES.Pipe(duplex=False)
-        self.process = PROCESSES.Process(target=_main, args=(post, theirs), name=post.role)
+        self.process = PROCESSES.Process(target=_main, args=(post, theirs, is_structured()), name=post.role)
 
     def start(self) -> None:
         resource_tracker.ensure_running()  # Left to `start`, this would undo the mask.
@@ -48,18 +49,21 @@ class Child:
             raise SitesiftError(self._errors.recv())
 
 
-def _main(post: Post, errors: Connection) -> None:
+def _main(post: Post, errors: Connection, structured_logs: bool) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Standard output is for results alone.
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    configure_logging()
+    configure_logging(structured_logs)
     try:
         post.work(stop.is_set, *post.arguments)
     except SitesiftError as error:
         errors.send(str(error)[:4000])
         os._exit(os.EX_CONFIG)
+    except Exception:
+        logging.getLogger(__name__).exception("the %s worker failed", post.role)
+        os._exit(1)  # A plain exit would wait for its other threads.
     os._exit(0)  # Tearing down the libraries takes longer than a short scan.
 
 

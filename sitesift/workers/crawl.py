@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from sitesift.crawler.archives.recorded import Archive
+from sitesift.db.backlog import analysis_is_behind
 from sitesift.db.captures import store_capture
-from sitesift.db.engine import open_database
+from sitesift.db.engine import engine_for
 from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.pacing import hasten
-from sitesift.db.status import analysis_backlog
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
+from sitesift.logs import log_event
 from sitesift.records import Capture, Job, State
 from sitesift.settings import Settings
 from sitesift.workers.shift import MAX_HOLD_SECONDS, Shift
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 2
 PAUSE_SECONDS = 10
+MAX_REST_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class CrawlPlan:
     """Take only the jobs of this scan."""
     archives: Mapping[str, Archive] = field(default_factory=dict)
     live: bool = True
-    max_backlog: int | None = 200
-    """Wait while this many captures await analysis."""
+    keeps_pace: bool = True
+    """Pause while analysis is behind."""
 
 
 def route_of(settings: Settings) -> str:
@@ -55,11 +57,20 @@ class QueueFeed:
     ) -> None:
         self.stopping = stopping
         self._shift, self._plan, self._settings = shift, plan, settings
-        self._paused_until = 0.0
+        self._paused_until = self._resting_until = 0.0
+        self._busy_at = time.monotonic()
 
     def take(self, count: int) -> list[Job]:
-        if time.monotonic() < self._paused_until:
+        now = time.monotonic()
+        if now < max(self._paused_until, self._resting_until):
             return []
+        if jobs := self._claim(count):
+            self._busy_at = now
+        # Fifty idle crawlers would otherwise ask 500 times a second.
+        self._resting_until = now + min((now - self._busy_at) / 10, MAX_REST_SECONDS)
+        return jobs
+
+    def _claim(self, count: int) -> list[Job]:
         if self._analysis_is_behind():
             self._shift.note = "waiting for analysis to catch up"
             return []
@@ -79,9 +90,11 @@ class QueueFeed:
         if capture.passing and job.failures < retries:
             delay = FIRST_RETRY_SECONDS * 3**job.failures * random.uniform(1, 1.3)
             self._shift.settle([job], lambda connection: give_back(connection, job, delay, failed=True))
+            log_event("retrying", url=job.url, state=capture.state, seconds=round(delay, 1))
         else:
             route = route_of(self._settings)
             self._shift.settle([job], lambda connection: store_capture(connection, job, capture, route))
+            log_event("captured", url=job.url, state=capture.state)
 
     def crashed(self, job: Job, cause: str) -> None:
         blame = not self.stopping()  # A signal to the whole process group ends the browser too.
@@ -97,10 +110,8 @@ class QueueFeed:
         self._shift.settle([job], lambda connection: give_back(connection, job, PAUSE_SECONDS))
 
     def _analysis_is_behind(self) -> bool:
-        limit, run = self._plan.max_backlog, self._plan.run
-        return (
-            limit is not None
-            and transact(self._shift.engine, lambda c: analysis_backlog(c, run, limit)) >= limit
+        return self._plan.keeps_pace and transact(
+            self._shift.engine, lambda connection: analysis_is_behind(connection, self._plan.run)
         )
 
 
@@ -108,7 +119,7 @@ def run_crawler(stopping: Callable[[], bool], settings: Settings, plan: CrawlPla
     from sitesift.crawler.spider import VISITS_PER_TAB, crawl  # Only the crawler's process needs Scrapy.
 
     max_hold = MAX_HOLD_SECONDS + VISITS_PER_TAB * settings.deadline
-    with Shift(open_database(settings), "crawl", plan.run, max_hold) as shift:
+    with Shift(engine_for(settings), "crawl", plan.run, max_hold) as shift:
         if plan.live:
             transact(shift.engine, lambda connection: hasten(connection, settings.host_delay))
         crawl(QueueFeed(shift, plan, settings, stopping), plan.archives, settings)

@@ -17,7 +17,7 @@ from sitesift.settings import Settings, cores
 from sitesift.workers.analyse import run_analyser
 from sitesift.workers.child import Child, Post
 from sitesift.workers.crawl import CrawlPlan, run_crawler
-from sitesift.workers.processes import release_child, release_orphans
+from sitesift.workers.processes import Pulses, release_child, release_orphans
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ class Crew:
         self._engine = engine
         self._children = [Child(post) for post in posts]
         self._idle_deaths: list[float] = []
+        self._pulses = Pulses()
 
     def __enter__(self) -> Self:
         transact(self._engine, release_orphans)
@@ -62,7 +63,12 @@ class Crew:
     def watch(self) -> None:
         """Call this often. Raises the error of a worker that cannot go on."""
         transact(self._engine, release_orphans)
+        frozen = transact(self._engine, self._pulses.frozen_pids)
         for place, child in enumerate(self._children):
+            if child.process.pid in frozen:
+                logger.warning("the %s worker has no heartbeat; ending it", child.post.role)
+                child.process.kill()
+                child.process.join(DRAIN_SECONDS)
             if not child.process.is_alive():
                 child.raise_its_error()
                 self._bury(child)

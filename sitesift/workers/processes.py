@@ -2,6 +2,8 @@
 
 import os
 import socket
+import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,10 @@ import psutil
 from sqlalchemy import Connection
 
 from sitesift.db import roster
+from sitesift.db.leases import LEASE_SECONDS
+
+FROZEN_SECONDS = 2 * LEASE_SECONDS
+LONGEST_STEP_SECONDS = 6
 
 
 def identity() -> dict[str, Any]:
@@ -34,6 +40,25 @@ def release_orphans(connection: Connection) -> None:
     for worker in roster.workers_in(connection, _pid_space()):
         if not (_is_running(worker.pid, worker.started_at) or _is_running(worker.parent, worker.started_at)):
             roster.check_out(connection, worker.id, blame=False)
+
+
+def local_roles(connection: Connection) -> Counter[str]:
+    return roster.live_roles(connection, _pid_space())
+
+
+class Pulses:
+    """Finds this machine's frozen workers. Time in which the caller could not look does not count."""
+
+    def __init__(self) -> None:
+        self._looked_at = time.monotonic()
+        self._silences: dict[tuple[int, float], float] = {}
+
+    def frozen_pids(self, connection: Connection) -> set[int]:
+        beats = [(worker.pid, worker.seen_at) for worker in roster.workers_in(connection, _pid_space())]
+        before, self._looked_at = self._looked_at, time.monotonic()
+        step = min(self._looked_at - before, LONGEST_STEP_SECONDS)
+        self._silences = {beat: self._silences.get(beat, -step) + step for beat in beats}
+        return {pid for (pid, _), seconds in self._silences.items() if seconds > FROZEN_SECONDS}
 
 
 def _pid_space() -> str:

@@ -1,5 +1,6 @@
 """One scan: the pages that it was asked for, the workers that see them through, and their rows."""
 
+import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
@@ -10,14 +11,19 @@ from sqlalchemy import Engine
 
 from sitesift.db import runs
 from sitesift.db.enqueue import Order
+from sitesift.db.roster import live_roles
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
 from sitesift.settings import Settings
 from sitesift.workers.child import Post
 from sitesift.workers.crawl import CrawlPlan, route_of
 from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+from sitesift.workers.duty import in_cluster
 from sitesift.workers.intake import Intake, Receipt
 
+logger = logging.getLogger(__name__)
+
+ROLE_FOR = {Stage.CAPTURE: "crawl", Stage.ANALYSE: "analyse"}
 POLL_SECONDS = 0.1
 CHUNK = 1000
 
@@ -26,7 +32,10 @@ class Scan:
     def __init__(self, engine: Engine, settings: Settings, order: Order) -> None:
         self.pages: list[runs.Page] = []
         self._engine, self._settings = engine, settings
-        self._intake = Intake(engine, replace(order, route=route_of(settings)), settings, waits=True)
+        self._clustered = in_cluster(settings)
+        route = None if self._clustered else route_of(settings)
+        self._intake = Intake(engine, replace(order, route=route), settings, waits=True)
+        self._said_missing: set[str] = set()
         self._run = self._intake.run
         self._finished = 0
         """The pages before this place are known to have their results."""
@@ -46,6 +55,8 @@ class Scan:
                 for left in _follow(crew, self._left):
                     if not stages.issuperset(left):
                         break  # Jobs taken back from another scan need a worker that this crew lacks.
+                    if self._clustered:
+                        self._say_who_is_missing(left)
                     yield sum(left.values())
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -53,12 +64,22 @@ class Scan:
             yield from transact(self._engine, partial(runs.rows_of, pages=self.pages[start : start + CHUNK]))
 
     def _posts(self, stages: set[Stage]) -> list[Post]:
+        if self._clustered:
+            plan = CrawlPlan(self._run, self._intake.archives, live=False)
+            return [crawl_post(self._settings, plan)] if Stage.REPLAY in stages else []
         # The models take longest to load, so they start first.
         posts = analyse_posts(self._settings, self._run)
         if stages != {Stage.ANALYSE}:
             plan = CrawlPlan(self._run, self._intake.archives, live=Stage.CAPTURE in stages)
             posts.append(crawl_post(self._settings, plan))
         return posts
+
+    def _say_who_is_missing(self, left: dict[Stage, int]) -> None:
+        live = transact(self._engine, live_roles)
+        missing = {role for stage, role in ROLE_FOR.items() if stage in left and not live[role]}
+        for role in sorted(missing - self._said_missing):
+            logger.warning("waiting: the cluster has no live %s worker; `sitesift worker` starts one", role)
+        self._said_missing |= missing
 
     def _left(self) -> dict[Stage, int]:
         """Scans that want the same pages pass the jobs to and fro, and the workers of both do them."""
@@ -72,7 +93,7 @@ class Scan:
 
 def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Generator[int, None, None]:
     """Leaves the analysis to the workers. Yields the number of pages left."""
-    plan = CrawlPlan(intake.run, intake.archives, live=False, max_backlog=None)
+    plan = CrawlPlan(intake.run, intake.archives, live=False, keeps_pace=False)
 
     def to_replay() -> dict[Stage, int]:
         left = transact(engine, partial(runs.jobs_left, run=intake.run))

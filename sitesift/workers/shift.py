@@ -14,6 +14,7 @@ from sitesift.db import leases, roster
 from sitesift.db.claims import Claim, claim
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
+from sitesift.logs import log_event
 from sitesift.records import Job
 from sitesift.workers.processes import identity
 
@@ -43,6 +44,7 @@ class Shift:
     def __enter__(self) -> Self:
         transact(self.engine, self._beat)
         self._heart.start()
+        log_event("started", role=self._role)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -68,11 +70,17 @@ class Shift:
         self._done += len(jobs)
 
     def _keep_beating(self) -> None:
+        beat_at = steady_since = time.monotonic()
         try:
             while not self._over.wait(HEARTBEAT_SECONDS):
                 self._end_if_stuck()
                 transact(self.engine, self._beat)
-                transact(self.engine, leases.sweep)
+                before, beat_at = beat_at, time.monotonic()
+                # If the database was away, the others could not renew their leases either. They get time to.
+                if beat_at - before > 3 * HEARTBEAT_SECONDS:
+                    steady_since = beat_at
+                elif beat_at - steady_since >= 2 * HEARTBEAT_SECONDS:
+                    transact(self.engine, leases.sweep)
         except Exception as error:
             self._failure = error
 
