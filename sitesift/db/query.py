@@ -33,7 +33,7 @@ POSTGRESQL_REFUSALS = {"25006", "42P11", "42501"}
 # A superuser could still write files through functions, and so steps down first.
 OPEN_CURSOR = """
     SET TRANSACTION READ ONLY;
-    SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL idle_in_transaction_session_timeout TO DEFAULT;
     SET LOCAL sitesift.query = %s;
     DO $$ DECLARE answer refcursor := 'answer'; BEGIN
         IF current_setting('is_superuser')::boolean THEN SET LOCAL ROLE pg_read_all_data; END IF;
