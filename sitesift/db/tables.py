@@ -125,6 +125,7 @@ captures = Table(
     Column("document", ForeignKey("blobs.sha256")),
     Column("html", ForeignKey("blobs.sha256")),
     Column("screenshot", ForeignKey("blobs.sha256")),
+    Column("bare", Boolean, nullable=False, server_default=false()),
     Column("screen_lines", OptionalJson),
 )
 
