@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from typing import Self
 
 from sitesift.models import reasons
+from sitesift.models.adaptation import Adaptation
 from sitesift.models.encoders import TextEncoder
+from sitesift.models.evidence import of_document
 from sitesift.models.fusion import Odds
-from sitesift.models.model import STARTER, Model, Words
+from sitesift.models.judging import unpack
+from sitesift.models.model import Words
 from sitesift.models.passages import Encoder
+from sitesift.models.recipes.base import ModelFile
+from sitesift.models.sights import Sight
 from sitesift.models.views.html import PageText, read_pages
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Document, State, Verdict
@@ -15,19 +20,25 @@ from sitesift.settings import Settings
 
 
 class TextClassifier:
-    def __init__(self, words: Words, encoder: Encoder, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, words: Words, encoder: Encoder, vocabulary: Vocabulary, adaptation: Adaptation | None = None
+    ) -> None:
         self._words, self._encoder, self._vocabulary = words, encoder, vocabulary
+        self._adaptation = adaptation
 
     @classmethod
-    def load(cls, settings: Settings, threads: int) -> Self:
-        words = Model.load(settings.model or STARTER).words
-        return cls(words, TextEncoder(settings.device, threads), Vocabulary())
+    def load(cls, model: ModelFile, settings: Settings, threads: int) -> Self:
+        starter, adaptation = unpack(model)
+        return cls(starter.words, TextEncoder(settings.device, threads), Vocabulary(), adaptation)
 
     def classify(self, texts: Sequence[str]) -> list[Verdict]:
         pages = read_pages([Document(visible_text=text) for text in texts], self._encoder, self._vocabulary)
-        answers, _ = self._words.judge(pages)
+        answers, wholes = self._words.judge(pages)
         answers[:, :1] = self._words.bare(answers[:, :1])
-        return [self._verdict(page, Odds.of(row)) for page, row in zip(pages, answers, strict=True)]
+        sights = list(map(Sight, pages, answers, wholes[:, :3]))
+        if self._adaptation:
+            sights = [self._adaptation.correct(sight, of_document(sight)) for sight in sights]
+        return [self._verdict(sight.page, Odds.of(sight.document)) for sight in sights]
 
     def _verdict(self, page: PageText, odds: Odds) -> Verdict:
         if not any(character.isalpha() for character in page.whole.words):

@@ -37,10 +37,10 @@ class View(Protocol):
         """None where it abstains."""
 
 
-Ballot = Sequence[Vote | None]
-"""The teachers' votes on one page."""
-Policy = Callable[[Sequence[Sample], Sequence[Ballot]], dict[int, Label]]
-"""Takes the pool and its ballots, and gives the places in the pool that it takes, with their labels."""
+Ballot = Mapping[str, Vote | None]
+"""Each view's vote on one page."""
+Policy = Callable[[Sequence[Sample], Sequence[Ballot], Sequence[str]], dict[int, Label]]
+"""From the pool, its ballots and the views that teach, to the places in the pool that are taken, labelled."""
 
 
 @dataclass
@@ -76,16 +76,14 @@ class Rounds:
     def teach(self, phase: str, teachers: Mapping[str, Sequence[str]]) -> None:
         """One round, in which each view that is named learns from the votes of its teachers."""
         votes = {name: view.vote(self.pool) for name, view in self.views.items()}
-        taken = {
-            panel: self.policy(self.pool, list(zip(*(votes[name] for name in panel), strict=True)))
-            for panel in dict.fromkeys(map(tuple, teachers.values()))
-        }
+        ballots = [{name: its[place] for name, its in votes.items()} for place in range(len(self.pool))]
+        panels = dict.fromkeys(map(tuple, teachers.values()))
+        taken = {panel: self.policy(self.pool, ballots, panel) for panel in panels}
         # A page that two panels took is recorded once, with the label of the later.
         labels = {place: label for chosen in taken.values() for place, label in chosen.items()}
         for place, label in labels.items():
             cast = {
-                name: (v.label, round(v.confidence, 4)) if (v := votes[name][place]) else None
-                for name in votes
+                name: (v.label, round(v.confidence, 4)) if v else None for name, v in ballots[place].items()
             }
             self.pseudo_labels.append(PseudoLabel(self.pool[place].id, len(self.history), label, cast))
         lessons = {

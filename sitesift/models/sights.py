@@ -1,0 +1,42 @@
+"""What a starter's heads make of a page, before any rule is applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sitesift.models.fusion import SeenPicture
+from sitesift.models.heads import Floats
+from sitesift.models.looking import Looker
+from sitesift.models.model import Model
+from sitesift.models.views.html import PageText, read_pages
+from sitesift.models.views.image import ImageView
+from sitesift.models.vocabulary import Vocabulary
+from sitesift.records import Capture
+
+if TYPE_CHECKING:
+    from sitesift.models.analyser import Pretrained
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    page: PageText
+    document: Floats
+    """The three answers of the html view."""
+    text: Floats
+    """The same about the page's own words alone."""
+    pictures: Sequence[SeenPicture] = ()
+
+
+class Viewer:
+    def __init__(
+        self, model: Model, pretrained: "Pretrained", vocabulary: Vocabulary, *, full_ocr: bool = False
+    ) -> None:
+        self.model, self.pretrained, self._vocabulary = model, pretrained, vocabulary
+        image = ImageView(pretrained.image, model.glance, model.close_look)
+        self._looker = Looker(model, pretrained.text, image, pretrained.ocr, full_ocr=full_ocr)
+
+    def see(self, captures: Sequence[Capture]) -> list[Sight]:
+        pages = read_pages([capture.document for capture in captures], self.pretrained.text, self._vocabulary)
+        documents, wholes = self.model.words.judge(pages)
+        pictures = [self._looker.look_at(capture) for capture in captures]
+        return [Sight(*parts) for parts in zip(pages, documents, wholes[:, :3], pictures, strict=True)]
