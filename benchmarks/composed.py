@@ -20,12 +20,13 @@ from rich.progress import track
 from benchmarks.corpus import LABELS, Corpus, Row, load_corpus, render
 from benchmarks.inputs import PAGE
 from sitesift.models.ocr import Ocr
-from sitesift.models.pictures import FIRST_SCREEN, Screenshot
+from sitesift.models.pictures import Screenshot
 from sitesift.models.views.ocr import OcrView
 from sitesift.records import Box, Capture, Label, Picture, Sample, State
 from sitesift.settings import cores, load_settings
 
-SLOT, MARGIN = Box(400, 16, 480, 320), 16
+# OCR costs by the line, so the screenshot is cut short: the picture, and the top of the page.
+HEIGHT, SLOT, MARGIN = 512, Box(400, 16, 480, 272), 16
 MAX_PER_FAMILY = 3
 # For each bad page of a source and language, so that neither tells the label.
 HARMLESS_PER_BAD = 1.4
@@ -115,7 +116,7 @@ def _pair(
 
 def _paste(capture: Capture, path: str) -> Capture:
     page = Screenshot(capture).image
-    screen = Image.new("RGB", (page.width, FIRST_SCREEN), "white")
+    screen = Image.new("RGB", (page.width, HEIGHT), "white")
     screen.paste(Image.open(path).convert("RGB").resize(SLOT[2:]), SLOT[:2])
     screen.paste(page, (0, SLOT.y + SLOT.height + MARGIN))
     screen.save(jpeg := io.BytesIO(), "JPEG", quality=80)
