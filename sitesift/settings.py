@@ -29,6 +29,7 @@ PREFIX = "SITESIFT_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
 SECRETS = ("database_url", "broker_url", "console_password", "proxy")
 LOCATIONS = ("home", "browser", "model", "ocr_dir")
+LEARN_AFTER = 500
 
 
 def _split_commas(value: Any) -> list[str]:
@@ -100,6 +101,7 @@ class Settings(BaseModel):
     model: Location | None = None
     ocr_dir: Location | None = None
     full_ocr: bool = False
+    learn_after: int = Field(default=LEARN_AFTER, ge=1, le=10**9)
 
     @property
     def tab_count(self) -> int:

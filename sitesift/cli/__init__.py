@@ -13,13 +13,17 @@ from sitesift.cli.classify import classify
 from sitesift.cli.db import db
 from sitesift.cli.demo import demo
 from sitesift.cli.doctor import doctor
+from sitesift.cli.evaluate import evaluate
 from sitesift.cli.flower import flower
+from sitesift.cli.label import label
+from sitesift.cli.models import models
 from sitesift.cli.output import abandon_output, say
 from sitesift.cli.queue import queue
 from sitesift.cli.scan import scan
 from sitesift.cli.serve import serve
 from sitesift.cli.sql import sql
 from sitesift.cli.status import status
+from sitesift.cli.train import train
 from sitesift.cli.worker import worker
 from sitesift.errors import SitesiftError
 from sitesift.logs import configure_logging, is_structured, printable
@@ -86,5 +90,7 @@ def main() -> None:
 
 
 for command in (scan, queue, worker, status, serve, flower, sql, db, classify, demo, doctor):
+    main.add_command(command)
+for command in (label, train, evaluate, models):
     main.add_command(command)
 _accept_locations(main)

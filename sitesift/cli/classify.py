@@ -25,7 +25,6 @@ def classify() -> None:
 @options.device
 def text(file: str, style: str, **flags: Any) -> None:
     """Label page texts, one on each line of FILE (- for standard input). Blank lines are passed over."""
-    from sitesift.settings import cores
     from sitesift.textfiles import name_of, open_input, read_lines
 
     settings = options.current_settings(**flags)
@@ -35,11 +34,11 @@ def text(file: str, style: str, **flags: Any) -> None:
         if not batch:
             say(f"Nothing to classify: {name_of(file)} is empty")
             return
-        from sitesift.models.classifier import TextClassifier
+        from sitesift.workers.texts import text_classifier
 
-        classifier = TextClassifier.load(settings, cores())
+        label_all = text_classifier(settings)
         while batch:
-            for item, v in zip(batch, classifier.classify([line for _, line in batch]), strict=True):
+            for item, v in zip(batch, label_all([line for _, line in batch]), strict=True):
                 if style == "table":
                     confidence = None if v.confidence is None else f"{v.confidence:.2f}"
                     yield *item, v.label, confidence, v.state, v.needs_review, next(iter(v.reasons), None)

@@ -87,6 +87,9 @@ output_format = click.option(
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where the models run.  [default: auto]"
 )
+table = click.option(
+    "--table", metavar="FILE", help="Use a table of screenshot, html, label and split, not the crawl."
+)
 sources = _together(
     click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
     click.option(

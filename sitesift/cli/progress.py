@@ -1,8 +1,8 @@
 """A progress bar on a terminal, and a line now and then anywhere else."""
 
 import time
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 
 from rich.console import Console
@@ -22,9 +22,16 @@ class _PaceColumn(ProgressColumn):
 
 def show_progress(verb: str, total: int, countdown: Generator[int, None, None]) -> None:
     """`countdown` does the work, and yields how much is left."""
-    columns = (TextColumn(verb), BarColumn(24), MofNCompleteColumn(), _PaceColumn())
+    with closing(countdown), following("pages") as progress:
+        for left in countdown:
+            progress(verb, total - left, total)
+
+
+@contextmanager
+def following(unit: str = "") -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function that takes what is being done, how much of it is done, and how much there is."""
     bar = Progress(
-        *columns,
+        *(TextColumn("{task.description}", markup=False), BarColumn(24), MofNCompleteColumn(), _PaceColumn()),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
@@ -33,18 +40,24 @@ def show_progress(verb: str, total: int, countdown: Generator[int, None, None]) 
         disable=not can_redraw(),
     )
     said_at = time.monotonic()
-    with closing(countdown), bar:
-        task = None
-        for left in countdown:
-            if task is None:
-                task = bar.add_task(verb, total=total, completed=total - left)
-            bar.update(task, completed=total - left)
-            if bar.disable and time.monotonic() - said_at >= SECONDS_BETWEEN_LINES:
-                said_at = time.monotonic()
-                say(f"{verb}: {total - left:,} of {total:,}, {_pace(bar.tasks[0])}")
+
+    def progress(doing: str, done: int, total: int) -> None:
+        nonlocal said_at
+        if bar.tasks and bar.tasks[0].description != doing:
+            bar.remove_task(bar.task_ids[0])
+        if not bar.tasks:
+            bar.add_task(doing, total=total, completed=done, unit=unit)
+        bar.update(bar.task_ids[0], total=total, completed=done)
+        if bar.disable and time.monotonic() - said_at >= SECONDS_BETWEEN_LINES:
+            said_at = time.monotonic()
+            say(f"{doing}: {done:,} of {total:,}, {_pace(bar.tasks[0])}")
+
+    with bar:
+        yield progress
 
 
 def _pace(task: Task) -> str:
     if not task.speed or task.time_remaining is None:
         return f"{timedelta(seconds=int(task.elapsed or 0))} so far"
-    return f"{task.speed:.1f} pages/s, {timedelta(seconds=task.time_remaining)} left"
+    rate = f"{task.speed:.1f} {task.fields['unit']}/s, " if task.fields["unit"] else ""
+    return f"{rate}{timedelta(seconds=task.time_remaining)} left"

@@ -88,10 +88,9 @@ def queue(
 
 def _without_new_database(settings: "Settings") -> "Settings":
     """Where there is no SQLite file yet, an empty one that lasts for this command gives the same outcomes."""
-    from sitesift.db.engine import database_url
+    from sitesift.db.engine import is_yet_to_be_made
 
-    url = database_url(settings)
-    if url.get_backend_name() != "sqlite" or Path(str(url.database)).exists():
+    if not is_yet_to_be_made(settings):
         return settings
     scratch = click.get_current_context().with_resource(TemporaryDirectory(prefix="sitesift-"))
     return settings.model_copy(update={"home": Path(scratch), "database_url": None})

@@ -15,7 +15,7 @@ from sitesift.errors import SitesiftError
 if TYPE_CHECKING:
     from sitesift.settings import Settings
 
-ROLES = ("crawl", "analyse")
+ROLES = ("crawl", "analyse", "learn")
 
 
 @click.command()
@@ -38,13 +38,15 @@ def worker(roles: Sequence[str], check: bool, **flags: Any) -> None:
 def _work(settings: "Settings", roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.crawl import CrawlPlan
-    from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+    from sitesift.workers.crew import Crew, analyse_posts, crawl_post, learn_post
     from sitesift.workers.duty import in_cluster
 
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
     if "crawl" in roles:
         warn_without_cjk_font()
         posts.append(crawl_post(settings, CrawlPlan()))
+    if "learn" in roles:
+        posts.append(learn_post(settings))
     clustered, engine = in_cluster(settings), open_database(settings)
     with ExitStack() as stack:
         if clustered:

@@ -82,6 +82,12 @@ def load_capture(connection: Connection, job: Job) -> Capture | None:
     return None if capture_id is None else read_capture(connection, capture_id)
 
 
+def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:
+    """Of those in the state `ok`."""
+    found = select(captures.c.id).filter_by(site_id=site_id, archive=archive, state=State.OK)
+    return connection.scalar(found.order_by(captures.c.id.desc()).limit(1))
+
+
 def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = True) -> Capture:
     """With all that OCR has read in it so far."""
     picture_lines = (

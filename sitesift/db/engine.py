@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, make_url
@@ -40,6 +41,12 @@ def database_url(settings: Settings) -> URL:
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise SitesiftError("the database must be PostgreSQL or an SQLite file")
     return url
+
+
+def is_yet_to_be_made(settings: Settings) -> bool:
+    """Whether the database is an SQLite file that opening it would create."""
+    url = database_url(settings)
+    return url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists()
 
 
 def describe(url: URL) -> str:

@@ -1,18 +1,21 @@
 """Real labels and their history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
 
 from sitesift.db.overruling import OVERRULED, overrule
-from sitesift.db.tables import captures, labels, sides, sites, verdicts
+from sitesift.db.tables import captures, jobs, labels, sides, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import moment
 from sitesift.records import Label, Origin
 
 # Written as in the index, since SQLite would not match `is_current = 1` to it.
 CURRENT = text("labels.is_current")
+WAITING = "waiting"
+
+LabelRow = Row[*tuple[Any, ...]]
 
 
 class Given(NamedTuple):
@@ -22,7 +25,7 @@ class Given(NamedTuple):
     group: str | None = None
 
 
-def current_labels(connection: Connection, site_ids: Sequence[int]) -> dict[int, Row[*tuple[Any, ...]]]:
+def current_labels(connection: Connection, site_ids: Sequence[int]) -> dict[int, LabelRow]:
     found = connection.execute(select(labels).where(labels.c.site_id.in_(site_ids), CURRENT))
     return {row.site_id: row for row in found}
 
@@ -51,7 +54,7 @@ def store_labels(connection: Connection, batch: Sequence[Given], origin: Origin,
 
 
 def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], origin: Origin) -> None:
-    """The latest of a site from each archive and from its live visits, which are the rows that `scan` prints."""
+    """A site's latest from each archive and from its live visits: the rows that `scan` prints."""
     latest = (
         select(func.max(verdicts.c.id))
         .join(captures)
@@ -74,18 +77,19 @@ def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], o
     count(connection, changes)
 
 
-def states_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
-    """Of the sites that have a result."""
-    found = select(*verdicts.c["site_id", "state"]).where(
+def progress_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
+    """The state of each site that has a result, and WAITING for one that has only a job."""
+    waiting = connection.scalars(select(jobs.c.site_id).where(jobs.c.site_id.in_(site_ids))).all()
+    states = select(*verdicts.c["site_id", "state"]).where(
         verdicts.c.site_id.in_(site_ids), text("is_current")
     )
-    return {row.site_id: row.state for row in connection.execute(found)}
+    return dict.fromkeys(waiting, WAITING) | dict(connection.execute(states).all())
 
 
 EXPORTED = ("url", "label", "group", "origin", "source", "labelled_at", "state", "frozen")
 
 
-def exported(connection: Connection, after: int, limit: int, *, history: bool) -> Iterator[tuple[int, Any]]:
+def exported(connection: Connection, after: int, limit: int, *, history: bool) -> Sequence[LabelRow]:
     """The next labels, oldest first, each with its id and the columns in EXPORTED."""
     now = (verdicts.c.site_id == labels.c.site_id) & text("verdicts.is_current")
     rows = connection.execute(
@@ -96,4 +100,4 @@ def exported(connection: Connection, after: int, limit: int, *, history: bool) -
         .order_by(labels.c.id)
         .limit(limit)
     )
-    return ((row.id, row[1:]) for row in rows)
+    return rows.all()

@@ -50,7 +50,7 @@ def read_model(path: Path = STARTER) -> ModelFile:
 def version_of(model: ModelFile) -> str:
     """The same wherever the model is copied to."""
     if model.recipe == STARTER_RECIPE:
-        return f"{STARTER_RECIPE}-{Model.of(model.arrays).digest}"
+        return f"{STARTER_RECIPE}-{Model.from_arrays(model.arrays).digest}"
     digest = hashlib.sha256(json.dumps(model.facts, sort_keys=True).encode())
     for name in sorted(model.arrays):
         digest.update(name.encode())

@@ -1,20 +1,20 @@
-"""What a model file says of its own training. It travels with the file, so an imported model is tested fairly."""
+"""What a model file says of its own training. With that, an imported model is tested fairly too."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from sitesift.models.families import Member, find_families, text_marks
+from sitesift.models.families import Member, find_families
 from sitesift.models.recipes.base import ModelFile
 from sitesift.records import Label, Round
 
 MARKS = "origin.marks"
 
-Marks = NDArray[np.uint64]
+Marks = NDArray[np.int64]
 """Digests of a page's domain, group and text. Pages that share one are of one family."""
 
 
@@ -46,21 +46,16 @@ def has_learnt_from(model: ModelFile, pages: Sequence[Marks]) -> list[bool]:
     return [not known.isdisjoint(marks.tolist()) for marks in pages]
 
 
-def survey(members: Iterable[Member]) -> list[tuple[str, Marks]]:
-    """The family and the marks of each page. Reads each once, and keeps none."""
-    marks: list[Marks] = []
+def survey(members: Sequence[Member]) -> list[tuple[str, Marks]]:
+    """The family and the marks of each page."""
+    return list(zip(find_families(members), map(_marks_of, members), strict=True))
 
-    def marked() -> Iterator[Member]:
-        for member in members:
-            names = [f"domain {member.domain}", *([f"group {member.group}"] if member.group else [])]
-            digests = (
-                int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) for name in names
-            )
-            marks.append(np.array([*digests, *text_marks(member.capture)], np.uint64))
-            yield member
 
-    return list(zip(find_families(marked()), marks, strict=True))
+def _marks_of(member: Member) -> Marks:
+    names = [f"domain {member.domain}", *([f"group {member.group}"] if member.group else [])]
+    digests = b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names)
+    return np.concatenate([np.frombuffer(digests, "<i8"), member.fingerprint[member.fingerprint != 0]])
 
 
 def _marks_in(model: ModelFile | None) -> Marks:
-    return np.ravel(model.arrays.get(MARKS, ()) if model else ()).astype(np.uint64)
+    return np.ravel(model.arrays.get(MARKS, ()) if model else ()).astype(np.int64)

@@ -17,6 +17,7 @@ from sitesift.settings import Settings, cores
 from sitesift.workers.analyse import run_analyser
 from sitesift.workers.child import Child, Post
 from sitesift.workers.crawl import CrawlPlan, run_crawler
+from sitesift.workers.learn import run_learner
 from sitesift.workers.processes import Pulses, release_child, release_orphans
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,10 @@ ANALYSER_BYTES = 2 * 2**30
 
 def crawl_post(settings: Settings, plan: CrawlPlan) -> Post:
     return Post("crawl", run_crawler, (settings, plan))
+
+
+def learn_post(settings: Settings) -> Post:
+    return Post("learn", run_learner, (settings,))
 
 
 def analyse_posts(settings: Settings, run: str | None) -> list[Post]:

@@ -8,24 +8,23 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from sitesift.db.engine import engine_for
-from sitesift.db.refresh import queue_refresh, refresh_is_due
+from sitesift.db.refresh import refresh_is_due
 from sitesift.db.trainings import TrainerAtWork, has_labels, has_new_pages, sole_trainer
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
-from sitesift.settings import Settings
+from sitesift.settings import LEARN_AFTER, Settings
 from sitesift.workers.duty import serve
 from sitesift.workers.shift import Shift
 
 logger = logging.getLogger(__name__)
 
-NEW_PAGES = 500
 MIN_LABELS = 20
 ROUNDS = 3
 POLL_SECONDS = 5
 IDLE = "waiting for new pages"
 
 
-def learning_is_due(connection: Connection, new_pages: int = NEW_PAGES) -> bool:
+def learning_is_due(connection: Connection, new_pages: int = LEARN_AFTER) -> bool:
     return refresh_is_due(connection) or _has_enough(connection, new_pages)
 
 
@@ -64,16 +63,16 @@ class Learning:
 
         versions = Versions(self._engine)
         if transact(self._engine, refresh_is_due):
-            queue_refresh(self._engine, versions.starter)
+            versions.queue_refresh()
         # Another node may have just done it.
         if not transact(self._engine, lambda connection: _has_enough(connection, self._settings.learn_after)):
             return 0
         active = versions.load(versions.active())
         recipe = "default" if active.recipe == STARTER_RECIPE else active.recipe
         plan = Plan(recipe, ROUNDS, options=story_of(active).options, keep_unpromoted=False)
-        report = Training(versions, self._settings, plan, self._show).run()
+        report = Training(versions, self._settings, plan, self._show, logger.info).run()
         self._shift.note = f"{IDLE}; last time: {report.version} {report.ruling.decision}"
-        logger.info("%s %s: %s", report.version, report.ruling.decision, report.ruling.reason)
+        logger.warning("%s %s: %s", report.version, report.ruling.decision, report.ruling.reason)
         return report.pages
 
     def _show(self, doing: str, done: int, total: int) -> None:

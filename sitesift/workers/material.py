@@ -14,7 +14,7 @@ from sitesift.db import lessons
 from sitesift.db.captures import read_capture
 from sitesift.db.transactions import transact
 from sitesift.db.verdicts import store_screen_lines
-from sitesift.models.families import Member
+from sitesift.models.families import Member, fingerprint
 from sitesift.models.holdout import Page
 from sitesift.models.origin import survey
 from sitesift.models.pictures import Screenshot
@@ -52,9 +52,13 @@ class Material(ABC):
     @abstractmethod
     def keep_screen_lines(self, page: Page, lines: Sequence[OcrLine]) -> None: ...
 
+    def needs_screen_lines(self, page: Page) -> bool:
+        """Whatever the recipe."""
+        return False
+
     def sample(self, page: Page, pretrained: "Pretrained", *, whole_screen: bool) -> Sample:
         capture = self.capture(page)
-        if whole_screen and capture.screen_lines is None:
+        if capture.screen_lines is None and (whole_screen or self.needs_screen_lines(page)):
             lines = (
                 pretrained.ocr.read(Screenshot(capture).whole(), every_line=True)
                 if capture.screenshot
@@ -87,7 +91,7 @@ class Crawl(Material):
         if pool:
             stored += transact(engine, partial(lessons.sample_pool, size=pool, seed=seed))
         self._captures = {page.site_id: page.capture_id for page in stored}
-        found = survey(map(self._member, counted("Finding families", stored, progress)))
+        found = survey([self._member(page) for page in counted("Finding families", stored, progress)])
         self.pages = [
             Page(page.site_id, family, marks, page.label, page.frozen)
             for page, (family, marks) in zip(stored, found, strict=True)
@@ -103,4 +107,4 @@ class Crawl(Material):
 
     def _member(self, page: lessons.StoredPage) -> Member:
         capture = transact(self._engine, partial(read_capture, capture_id=page.capture_id, screenshot=False))
-        return Member(domain_of(capture.final_url), capture, page.group)
+        return Member(domain_of(capture.final_url), page.group, fingerprint(capture))

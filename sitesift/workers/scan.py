@@ -104,6 +104,13 @@ def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Gene
             yield from (left[Stage.REPLAY] for left in _follow(crew, to_replay))
 
 
+def analyse_run(engine: Engine, settings: Settings, run: str) -> Generator[int, None, None]:
+    """For jobs that need no crawler. Yields the number of pages left."""
+    with Crew(engine, analyse_posts(settings, run)) as crew:
+        for left in _follow(crew, lambda: transact(engine, partial(runs.jobs_left, run=run))):
+            yield sum(left.values())
+
+
 def _follow(crew: Crew, count_jobs: Callable[[], dict[Stage, int]]) -> Iterator[dict[Stage, int]]:
     """Yields the jobs left at each stage, and keeps the crew whole, until there are none."""
     while left := count_jobs():

@@ -1,9 +1,8 @@
 """One training, from the stored labels to the gate's decision."""
 
-import logging
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
@@ -13,7 +12,6 @@ from sqlalchemy import Connection
 
 from sitesift.db import shelf
 from sitesift.db.lessons import store_sides
-from sitesift.db.refresh import queue_refresh
 from sitesift.db.trainings import begin_training, end_training
 from sitesift.db.transactions import lock, transact
 from sitesift.errors import SitesiftError
@@ -32,8 +30,6 @@ from sitesift.workers.versions import Versions, listing_of
 
 if TYPE_CHECKING:
     from sitesift.models.analyser import Pretrained
-
-logger = logging.getLogger(__name__)
 
 # A recipe holds its pages in memory, screenshots included.
 MAX_LABELLED = 10_000
@@ -60,9 +56,17 @@ class Report(NamedTuple):
 class Training:
     """The caller holds `sole_trainer`. Until the one transaction at the end, no model changes."""
 
-    def __init__(self, versions: Versions, settings: Settings, plan: Plan, progress: Progress) -> None:
+    def __init__(
+        self,
+        versions: Versions,
+        settings: Settings,
+        plan: Plan,
+        progress: Progress,
+        say: Callable[[str], None],
+    ) -> None:
         self._versions, self._settings, self._plan, self._progress = versions, settings, plan, progress
         self._engine, self._recipe = versions.engine, recipe_named(plan.recipe)
+        self._say = say
         self._rival_version = versions.active()
         self._rival = versions.load(self._rival_version)
         self._base = None if plan.from_scratch else versions.base_for(plan.recipe)
@@ -81,8 +85,8 @@ class Training:
         pool = [page for page in pages if not (page.label or page.frozen)] if plan.rounds else []
         pool = _balanced(pool, plan.pool, plan.seed)
         frozen = sum(bool(page.label and page.frozen) for page in pages)
-        logger.info(
-            f"training on {len(labelled):,} labels and {len(pool):,} unlabelled pages; {frozen:,} labels are frozen"
+        self._say(
+            f"Pages: {len(labelled):,} labelled to train on, {frozen:,} frozen, {len(pool):,} unlabelled."
         )
         trained = self._train(material, labelled, pool, pretrained)
         content = to_bytes(trained.model)
@@ -91,7 +95,7 @@ class Training:
         listing = listing_of(model)
         ruling = transact(self._engine, lambda c: self._store(c, number, listing, content, trained, ruling))
         if ruling.decision is Decision.PROMOTED:
-            queue_refresh(self._engine, self._versions.starter)
+            self._versions.queue_refresh()
         return Report(listing.version, ruling, len(labelled) + len(pool))
 
     def _gather(self) -> tuple[Material, list[Page]]:
@@ -104,7 +108,7 @@ class Training:
         else:
             material = Crawl(self._engine, self._progress, plan.pool if plan.rounds else 0, plan.seed)
         for note in material.notes:
-            logger.warning(note)
+            self._say(f"{note}.")
         pages = material.pages if plan.table else freeze(material.pages, self._rival)
         if lacking := shortfall(pages, needed, freezing=not plan.table):
             wanted = ", ".join(f"{more} more {label}" for label, more in lacking.items())

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import count, takewhile
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Engine
 
-from sitesift.db import shelf
+from sitesift.db import refresh, shelf
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
-from sitesift.models.modelfile import STARTER_RECIPE, from_bytes, read_model, version_of
-from sitesift.models.origin import story_of
+from sitesift.models.modelfile import STARTER_RECIPE, from_bytes, read_model, to_bytes, version_of
+from sitesift.models.origin import STORY, Story, story_of
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import ModelFile
 from sitesift.records import Capture, Verdict
-from sitesift.settings import Settings
+from sitesift.settings import Settings, cores
 
 if TYPE_CHECKING:
     from sitesift.models.analyser import Analyser, Pretrained
@@ -36,22 +37,29 @@ class Versions:
     def active(self) -> str:
         return transact(self.engine, shelf.promoted) or self.starter
 
+    def history(self) -> list[dict[str, Any]]:
+        return [row._asdict() for row in transact(self.engine, shelf.listed_models)]
+
+    def describe(self, name: str) -> dict[str, Any]:
+        """Its row in the history, and what its file says if that is kept."""
+        version = self.named(name)
+        (row,) = (row for row in self.history() if row["version"] == version)
+        story = story_of(self.load(version)) if self._has_file(version) else Story()
+        told = STORY.dump_python(story, mode="json")
+        return row | {name: told[name] if story.labels else row.get(name) for name in told}
+
     def named(self, name: str) -> str:
         """The version that a user means."""
         if name in (STARTER_RECIPE, "active"):
             return self.active() if name == "active" else self.starter
-        if name not in [row.version for row in transact(self.engine, shelf.listed_models)]:
+        if name not in [row["version"] for row in self.history()]:
             raise SitesiftError(f"there is no model {name!r}: `sitesift models list` shows the versions")
         return name
-
-    def require_file(self, version: str) -> None:
-        if version != self.starter and not transact(self.engine, partial(shelf.has_file, version=version)):
-            raise SitesiftError(f"{version} is in the history, but its file is not kept in the database")
 
     def load(self, version: str) -> ModelFile:
         if version == self.starter:
             return read_model()
-        self.require_file(version)
+        self._require_file(version)
         parts = (transact(self.engine, partial(shelf.read_part, version=version, number=n)) for n in count())
         return from_bytes(b"".join(takewhile(bool, parts)), version)
 
@@ -64,6 +72,34 @@ class Versions:
             return None
         latest = transact(self.engine, partial(shelf.last_promoted, recipes=(recipe, STARTER_RECIPE)))
         return self.load(latest or self.starter)
+
+    def take_in(self, path: Path, settings: Settings) -> str:
+        model = read_model(path)
+        listing = listing_of(model)
+        from sitesift.models.analyser import Analyser, Pretrained
+
+        Analyser(model, Pretrained.load(settings, cores())).prove()
+        transact(self.engine, partial(shelf.register_model, listing=listing, content=to_bytes(model)))
+        return listing.version
+
+    def promote(self, version: str) -> None:
+        self._require_file(version)
+        transact(self.engine, partial(shelf.promote, version=version, starter=self.starter))
+        self.queue_refresh()
+
+    def roll_back(self) -> None:
+        transact(self.engine, partial(shelf.roll_back, starter=self.starter))
+        self.queue_refresh()
+
+    def queue_refresh(self) -> None:
+        refresh.queue_refresh(self.engine, self.starter)
+
+    def _has_file(self, version: str) -> bool:
+        return version == self.starter or transact(self.engine, partial(shelf.has_file, version=version))
+
+    def _require_file(self, version: str) -> None:
+        if not self._has_file(version):
+            raise SitesiftError(f"{version} is in the history, but its file is not kept in the database")
 
 
 class ActiveAnalyser:

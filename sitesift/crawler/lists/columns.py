@@ -11,7 +11,7 @@ from sitesift.crawler.urls import host_of, is_ip
 from sitesift.errors import SitesiftError
 from sitesift.records import Entry
 
-_MAX_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 50
 # From the vaguest name for the column to the surest.
 _NAMES = (
     re.compile(r"\b(?:link|address|addresse|adresse|ioc|indicator|target|alamat|адрес|ссылка)s?\b|地址|链接"),
@@ -67,7 +67,7 @@ def find_header(rows: Sequence[Row]) -> Row | None:
     """The row without addresses that names the columns best. Titles above it may hold addresses."""
     best, best_rank = None, (0.0, 1)
     widest_data = 0
-    for row in rows[:_MAX_TITLE_ROWS]:
+    for row in rows[:MAX_TITLE_ROWS]:
         if any(map(address_in, row.cells)):
             widest_data = max(widest_data, row.filled)
             continue

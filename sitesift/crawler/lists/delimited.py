@@ -14,7 +14,7 @@ from sitesift.records import Label
 Line = tuple[int, str]
 
 _MAX_LINES_IN_ROW = 200
-_DELIMITERS = "\t;,|"
+DELIMITERS = "\t;,|"
 # A URL that may well go on after a comma, unlike a bare host or a folder.
 _OPEN_PATH = re.compile(r"[^?]*+\?.*|(?:[^/]*+//)?+[^/]++/.*[^/]")
 _PLAINLY_A_FIELD = re.compile("|".join([r"\d{4}-\d\d-\d\d(?:T\S+)?", *Label]), re.I)
@@ -61,7 +61,7 @@ def find_delimiter(sample: Sequence[Line]) -> str | None:
         for number, text in sample
         if text.startswith(("#", ";")) or not read_rule(number, text.strip())
     ]
-    votes = {mark: _votes(lines, mark) for mark in _DELIMITERS if any(mark in text for _, text in lines)}
+    votes = {mark: _votes(lines, mark) for mark in DELIMITERS if any(mark in text for _, text in lines)}
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 

@@ -13,7 +13,7 @@ from sitesift.crawler.lists.delimited import Line, find_delimiter, split_rows
 from sitesift.crawler.lists.lines import read_line, skipped
 from sitesift.crawler.lists.rules import read_rule
 from sitesift.crawler.lists.tables import SAMPLE_ROWS, read_table
-from sitesift.crawler.lists.workbooks import read_workbook
+from sitesift.crawler.lists.workbooks import SIGNATURE, read_workbook
 from sitesift.errors import SitesiftError
 from sitesift.records import Entry, Outcome
 from sitesift.textfiles import read_lines
@@ -71,7 +71,7 @@ def _unpack(stream: BinaryIO, target: BinaryIO, name: str) -> None:
 
 def _read_file(stream: BinaryIO, name: str) -> Iterator[Entry]:
     signature = _signature(stream)
-    if signature.startswith(b"PK\x03\x04"):
+    if signature.startswith(SIGNATURE):
         return read_workbook(stream, name)
     for kind, signatures in _OTHER_FILES.items():
         if signature.startswith(signatures):

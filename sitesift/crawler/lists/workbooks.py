@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -15,14 +15,27 @@ from sitesift.errors import SitesiftError
 from sitesift.records import Entry
 
 MAX_WORKBOOK_BYTES = 1 << 30
+SIGNATURE = b"PK\x03\x04"
 
 
 def read_workbook(stream: BinaryIO, name: str) -> Iterator[Entry]:
+    with _opened(stream, name) as sheets:
+        yield from _read_sheets(sheets, name)
+
+
+@contextmanager
+def sheets_of(stream: BinaryIO, name: str) -> Iterator[list[Iterator[Row]]]:
+    with _opened(stream, name) as sheets:
+        yield [_rows(*sheet) for sheet in sheets]
+
+
+@contextmanager
+def _opened(stream: BinaryIO, name: str) -> Iterator[list[tuple[Any, Any]]]:
     try:
         _check_archive(stream, name)
         # One view has the targets of HYPERLINK formulas, the other the results of all other formulas.
         with closing(_open(stream, values=False)) as formulas, closing(_open(stream, values=True)) as values:
-            yield from _read_sheets(list(zip(formulas.worksheets, values.worksheets, strict=True)), name)
+            yield list(zip(formulas.worksheets, values.worksheets, strict=True))
     except SitesiftError:
         raise
     except Exception as error:

@@ -1,0 +1,183 @@
+"""Gives and takes back real labels, one at a time or from a file, with an outcome for each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from enum import StrEnum
+from functools import partial
+
+from sqlalchemy import Connection, Engine
+
+from sitesift.crawler.lists.lines import read_line
+from sitesift.crawler.lists.named import Layout, Record, read_named
+from sitesift.crawler.pasted import hide_passwords
+from sitesift.crawler.urls import host_of
+from sitesift.db import labels
+from sitesift.db.enqueue import Order, Wanted, add_sites, enqueue, find_sites
+from sitesift.db.transactions import lock, transact
+from sitesift.records import Label, Origin, State
+from sitesift.textfiles import name_of, open_input
+
+BATCH = 2000
+MAX_LINES = 1_000_000
+COLUMN_NAMES = {
+    "url": ("url", "urls", "domain", "website", "site", "host", "link", "address"),
+    "label": ("label", "labels", "class", "category"),
+    "group": ("group", "site group", "family"),
+}
+
+
+class Fate(StrEnum):
+    LABELLED = "labelled"
+    CHANGED = "changed"
+    REMOVED = "removed"
+    UNCHANGED = "unchanged"
+    CONFLICT = "conflict"
+    DUPLICATE = "duplicate"
+    SKIPPED = "skipped"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """A label for a URL, or with none the wish to take it back. It is done with once it has an outcome."""
+
+    line: int
+    input: str
+    outcome: Fate | None = None
+    url: str = ""
+    label: Label | None = None
+    reason: str | None = None
+    group: str | None = None
+    bare: bool = False
+    unscanned: bool = False
+
+    def ended(self, outcome: Fate, *reasons: str | None) -> "Wish":
+        return replace(self, outcome=outcome, reason="; ".join(filter(None, reasons)) or None)
+
+
+def wish_for(address: str, label: Label | None, group: str | None = None) -> Wish:
+    wish = Wish(1, hide_passwords(address), label=label, group=group or None)
+    if address.startswith("file://"):  # A saved page, as `scan` names it.
+        return replace(wish, url=address)
+    entry, *more = read_line(1, address) if address.strip() else (None,)
+    if entry is None or more:
+        return wish.ended(Fate.REJECTED, "more than one address" if more else "there is no address")
+    return (
+        replace(wish, url=entry.url, bare=entry.bare)
+        if entry.url
+        else wish.ended(Fate.REJECTED, entry.reason)
+    )
+
+
+def label_named(text: str) -> Label | None:
+    return Label.__members__.get(text.upper())
+
+
+def read_wishes(file: str) -> list[Wish]:
+    """The whole file first, so that one which cannot be read changes nothing."""
+    with open_input(file) as stream:
+        records = read_named(stream, name_of(file), Layout(COLUMN_NAMES, ("url", "label")), MAX_LINES)
+    return [
+        replace(_wish_in(each), line=each.line, input=hide_passwords(each.text[:1000])) for each in records
+    ]
+
+
+def _wish_in(record: Record) -> Wish:
+    if record.skipped:
+        return Wish(record.line, "", Fate.SKIPPED, reason=record.skipped)
+    name = record.cells["label"]
+    wish = wish_for(record.cells["url"], label_named(name), record.cells["group"])
+    if wish.outcome or wish.label:
+        return wish
+    if not name:
+        return wish.ended(Fate.SKIPPED, "the label cell is empty")
+    return wish.ended(Fate.REJECTED, f"{name[:40]!r} is not one of the labels {', '.join(Label)}")
+
+
+@dataclass(frozen=True)
+class Labeller:
+    engine: Engine
+    origin: Origin
+    source: str
+    overwrite: bool = False
+    """Whether an import may change a person's label."""
+    queue: bool = True
+    """Whether to queue the URLs that were never scanned."""
+
+    def grant(self, wishes: Sequence[Wish]) -> Iterator[Wish]:
+        """Yields each wish with its outcome, in order."""
+        earlier: dict[str, Wish] = {}
+        for start in range(0, len(wishes), BATCH):
+            batch = transact(self.engine, partial(_as_scanned, batch=wishes[start : start + BATCH]))
+            batch = [wish if wish.outcome else _unless_repeated(wish, earlier) for wish in batch]
+            done = transact(self.engine, partial(self._store, batch=[w for w in batch if not w.outcome]))
+            yield from (wish if wish.outcome else done[wish.url] for wish in batch)
+
+    def _store(self, connection: Connection, batch: list[Wish]) -> dict[str, Wish]:
+        lock(connection, "enqueue")
+        wanted = {
+            wish.url: Wanted(wish.url, host_of(wish.url), wish.bare, "") for wish in batch if wish.label
+        }
+        ids = add_sites(connection, list(wanted.values())) | find_sites(connection, [w.url for w in batch])
+        current = labels.current_labels(connection, list(ids.values()))
+        progress = labels.progress_of(connection, list(ids.values()))
+        done, given = {}, []
+        for wish in batch:
+            site_id = ids.get(wish.url, 0)
+            before = current.get(site_id)
+            group = wish.group or (before.site_group if before else None)
+            fate, reason = self._fate(replace(wish, group=group), before)
+            if fate in (Fate.LABELLED, Fate.CHANGED, Fate.REMOVED):
+                given.append(labels.Given(site_id, wish.label, group))
+            wish = wish.ended(fate, reason, wish.label and self._hitch(progress.get(site_id)))
+            done[wish.url] = replace(wish, unscanned=progress.get(site_id) in (None, labels.WAITING))
+        if self.queue:
+            new = [page for url, page in wanted.items() if ids[url] not in progress]
+            enqueue(connection, new, Order(self.source, timedelta(0)))
+        labels.store_labels(connection, given, self.origin, self.source)
+        return done
+
+    def _fate(self, wish: Wish, before: labels.LabelRow | None) -> tuple[Fate, str | None]:
+        if before is None:
+            return (Fate.LABELLED, None) if wish.label else (Fate.UNCHANGED, "it has no label to take back")
+        same = (wish.label, wish.group) == (before.label, before.site_group)
+        if same and self.origin in (before.origin, Origin.IMPORT):
+            return Fate.UNCHANGED, None
+        if (self.origin, before.origin) == (Origin.IMPORT, Origin.PERSON) and not self.overwrite:
+            if wish.label == before.label:
+                return Fate.UNCHANGED, "a person gave it this label, so its group stays as it was"
+            return Fate.CONFLICT, f"a person's label, {before.label}, is kept; --overwrite would replace it"
+        return Fate.CHANGED if wish.label else Fate.REMOVED, f"it was {before.label} ({before.origin})"
+
+    def _hitch(self, progress: str | None) -> str | None:
+        """Why the label does not show in `labelled_sites` yet."""
+        if progress is None:
+            return "never scanned, so it is queued" if self.queue else "never scanned"
+        if progress == labels.WAITING:
+            return "it waits in the queue"
+        return None if progress == State.OK else f"its state is {progress}: the label shows once that is ok"
+
+
+def _as_scanned(connection: Connection, batch: Sequence[Wish]) -> list[Wish]:
+    """A bare name stands for its https URL, unless only its http one is known."""
+    plain = {wish.url: wish.url.replace("https://", "http://", 1) for wish in batch if wish.bare}
+    known = find_sites(connection, [*(wish.url for wish in batch), *plain.values()])
+
+    def resolved(wish: Wish) -> Wish:
+        if wish.outcome or wish.url in known:
+            return wish
+        if wish.url.startswith("file://"):
+            return wish.ended(Fate.REJECTED, "no saved page of this name has been scanned")
+        return replace(wish, url=plain[wish.url]) if wish.bare and plain[wish.url] in known else wish
+
+    return list(map(resolved, batch))
+
+
+def _unless_repeated(wish: Wish, earlier: dict[str, Wish]) -> Wish:
+    first = earlier.setdefault(wish.url, wish)
+    if first is wish:
+        return wish
+    if first.label == wish.label:
+        return wish.ended(Fate.DUPLICATE, f"same as line {first.line}")
+    return wish.ended(Fate.CONFLICT, f"line {first.line} calls it {first.label}, and is the one that counts")

@@ -1,0 +1,182 @@
+"""A researcher's table of screenshot, HTML, label and split, as material to learn from. Nothing is fetched."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from sitesift.crawler.archives.saved import PAGE_SUFFIXES
+from sitesift.crawler.capture.reading import MAX_HEIGHT, WIDTH
+from sitesift.crawler.lists.named import Layout, Record, read_named
+from sitesift.db.captures import LINES, latest_capture, read_capture
+from sitesift.db.engine import open_database
+from sitesift.db.enqueue import Order
+from sitesift.db.transactions import transact
+from sitesift.errors import SitesiftError
+from sitesift.models.families import Member, fingerprint
+from sitesift.models.holdout import Page
+from sitesift.models.origin import survey
+from sitesift.models.recipes.base import Progress
+from sitesift.records import Box, Capture, Label, OcrLine, Picture, State
+from sitesift.settings import Settings
+from sitesift.textfiles import STANDARD_INPUT, name_of, open_input
+from sitesift.workers.intake import Intake
+from sitesift.workers.labelling import COLUMN_NAMES, label_named, wish_for
+from sitesift.workers.material import Material, counted, domain_of
+from sitesift.workers.scan import capture_archives
+
+MAX_ROWS = 100_000
+FILES = {"screenshot": ("screenshot", "screenshot path", "image"), "html": ("html", "html path", "html file")}
+LAYOUT = Layout(COLUMN_NAMES | FILES | {"split": ("split",)}, ("label", "split"))
+UNLABELLED = ("unlabelled", "unlabeled", "pool")
+# A recipe makes its own validation split, by family.
+SPLITS = ("train", "validation", "valid", "val", "dev", "test", *UNLABELLED)
+
+
+class _Row(NamedTuple):
+    line: int
+    screenshot: Path | None
+    html: Path | None
+    label: Label | None
+    is_test: bool
+    url: str
+    group: str | None
+
+
+class Table(Material):
+    """Rendered pages and OCR are kept in the home, for the next run. A page's id is its line."""
+
+    def __init__(self, file: str, settings: Settings, progress: Progress) -> None:
+        self._rows = {row.line: row for row in _read_rows(file)}
+        self._cache = settings.home / "tables"
+        settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        local = settings.model_copy(update={"home": self._cache, "database_url": None, "broker_url": None})
+        self._engine = open_database(local)
+        self._captures = self._render(local, progress)
+        rows = [row for row in self._rows.values() if row.screenshot or row.html in self._captures]
+        found = survey([self._member(row) for row in counted("Finding families", rows, progress)])
+        tested = {family for row, (family, _) in zip(rows, found, strict=True) if row.is_test}
+        self.pages = [
+            Page(row.line, family, marks, row.label, row.is_test)
+            for row, (family, marks) in zip(rows, found, strict=True)
+            if row.is_test or family not in tested
+        ]
+        blank = [row.line for row in self._rows.values() if row.html and row.html not in self._captures]
+        self.notes = (
+            [f"the HTML of {len(blank):,} rows gave no page, first on line {blank[0]}"] if blank else []
+        )
+        if mirrors := len(rows) - len(self.pages):
+            self.notes.append(f"{mirrors:,} rows are left out of training: a test row is of their family")
+
+    def capture(self, page: Page) -> Capture:
+        row = self._rows[page.id]
+        capture = self._rendered(row)
+        if row.screenshot:
+            screenshot, box = _as_captured(row.screenshot)
+            # Nothing says where its pictures are, so all of it is one.
+            document = replace(capture.document, pictures=(Picture(box),), font_samples=())
+            capture = replace(capture, document=document, screenshot=screenshot)
+        stored = self._lines_file(capture)
+        lines = LINES.validate_json(stored.read_bytes()) if stored.exists() else None
+        return replace(capture, screen_lines=lines, picture_lines=lines if row.screenshot else None)
+
+    def needs_screen_lines(self, page: Page) -> bool:
+        return self._rows[page.id].screenshot is not None
+
+    def keep_screen_lines(self, page: Page, lines: Sequence[OcrLine]) -> None:
+        stored = self._lines_file(self.capture(page))
+        stored.with_suffix(".part").write_bytes(LINES.dump_json(tuple(lines)))
+        stored.with_suffix(".part").replace(stored)
+
+    def _lines_file(self, capture: Capture) -> Path:
+        return self._cache / f"{hashlib.sha256(capture.screenshot).hexdigest()}.json"
+
+    def _rendered(self, row: _Row) -> Capture:
+        url = row.url or next(path for path in (row.html, row.screenshot) if path).as_uri()
+        if row.html is None or row.html not in self._captures:
+            return Capture(url, State.OK)
+        return replace(
+            transact(self._engine, partial(read_capture, capture_id=self._captures[row.html])), final_url=url
+        )
+
+    def _member(self, row: _Row) -> Member:
+        # Without an address, only copies of one file are known to be one site.
+        content = next(path for path in (row.screenshot, row.html) if path).read_bytes()
+        domain = domain_of(row.url) if row.url else hashlib.sha256(content).hexdigest()
+        return Member(domain, row.group, fingerprint(self._rendered(row)))
+
+    def _render(self, settings: Settings, progress: Progress) -> dict[Path, int]:
+        """As `scan` does saved pages: each request is answered from the page's folder, or refused."""
+        paths = list(dict.fromkeys(row.html for row in self._rows.values() if row.html))
+        intake = Intake(self._engine, Order("table", timedelta.max), settings, waits=False)
+        receipts = list(intake.read(list(map(str, paths))))
+        for left in capture_archives(self._engine, settings, intake):
+            progress("Rendering", len(paths) - left, len(paths))
+        found = (
+            transact(self._engine, partial(latest_capture, site_id=each.site_id, archive=each.entry.archive))
+            for each in receipts
+        )
+        return {path: capture_id for path, capture_id in zip(paths, found, strict=True) if capture_id}
+
+
+def _read_rows(file: str) -> list[_Row]:
+    """Refuses the table at its first faults: a result on part of a data set would mislead."""
+    with open_input(file) as stream:
+        records = read_named(stream, name_of(file), LAYOUT, MAX_ROWS)
+    folder = Path.cwd() if file == STANDARD_INPUT else Path(file).absolute().parent
+    rows, faults = [], []
+    for record in (record for record in records if not record.skipped):
+        try:
+            rows.append(_row_of(record, folder))
+        except (SitesiftError, OSError, ValueError, Image.DecompressionBombError) as error:
+            faults.append(f"line {record.line}: {error}")
+    if faults:
+        more = f"; and {len(faults) - 3:,} more" if len(faults) > 3 else ""
+        raise SitesiftError(f"{name_of(file)}, {'; '.join(faults[:3])}{more}")
+    return rows
+
+
+def _row_of(record: Record, folder: Path) -> _Row:
+    cells = record.cells
+    split, label = cells["split"].lower(), label_named(cells["label"])
+    if split not in SPLITS:
+        raise SitesiftError(f"the split must be train, validation, test or unlabelled, not {split[:40]!r}")
+    if split not in UNLABELLED and not label:
+        raise SitesiftError(f"{cells['label'][:40]!r} is not one of the labels {', '.join(Label)}")
+    screenshot, html = (folder / cells[name].replace("\\", "/") if cells[name] else None for name in FILES)
+    if not (screenshot or html):
+        raise SitesiftError("it names neither a screenshot nor an HTML file")
+    if html and not (html.name.lower().endswith(PAGE_SUFFIXES) and html.is_file()):
+        raise SitesiftError(f"there is no HTML file {cells['html'][:200]!r}")
+    if screenshot:
+        Image.open(screenshot).close()
+    url = wish_for(cells["url"], None).url
+    label = None if split in UNLABELLED else label
+    return _Row(
+        record.line,
+        screenshot,
+        html and html.parent.resolve() / html.name,
+        label,
+        split == "test",
+        url,
+        cells["group"] or None,
+    )
+
+
+def _as_captured(path: Path) -> tuple[bytes, Box]:
+    """No wider or taller than the crawler's, and as small."""
+    try:
+        with Image.open(path) as opened:
+            image = opened.convert("RGB")
+    except OSError as error:
+        raise SitesiftError(f"cannot read the screenshot {path}: {error}") from None
+    image.thumbnail((WIDTH, image.height))
+    box = Box(0, 0, image.width, min(image.height, MAX_HEIGHT))
+    image.crop(box).save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    return jpeg.getvalue(), box
