@@ -54,12 +54,6 @@ def read_status(connection: Connection) -> Status:
     return Status(_lists(connection), _workers(connection, now), _rate(connection, now))
 
 
-def analysis_backlog(connection: Connection, run: str | None, limit: int) -> int:
-    """Counts no further than `limit`."""
-    waiting = select(jobs.c.id).where(jobs.c.stage == Stage.ANALYSE, *([jobs.c.run == run] if run else []))
-    return connection.execute(select(func.count()).select_from(waiting.limit(limit).subquery())).scalar_one()
-
-
 def _lists(connection: Connection) -> list[ListStatus]:
     key = tallies.c["list", "stage", "result"]
     stages: dict[str, Counter[str]] = {}

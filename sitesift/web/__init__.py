@@ -1,0 +1,1 @@
+"""The console, its metrics, and Flower."""

@@ -1,0 +1,23 @@
+"""Reads the database for a request, which cannot wait for it as a worker does."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from fastapi import Request
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from sitesift.db.transactions import cause_of
+from sitesift.errors import SitesiftError
+
+T = TypeVar("T")
+
+
+def read(request: Request, query: Callable[[Connection], T], *, retry: bool = True) -> T:
+    try:
+        with request.app.state.engine.connect() as connection:
+            return query(connection)
+    except DBAPIError as error:
+        if retry and error.connection_invalidated:  # It dated from before a restart.
+            return read(request, query, retry=False)
+        raise SitesiftError(f"the database does not answer: {cause_of(error)}") from None
