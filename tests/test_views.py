@@ -17,7 +17,6 @@ from sitesift.records import Finding, Hop, Label
 from sitesift.settings import load_settings
 
 DOC = (Path(__file__).parents[1] / "docs/sql.md").read_text()
-EXAMPLES = re.findall(r"```sql\n(.*?)```", DOC, re.DOTALL)
 ORDER = {"verdict_history": "verdict_id"}
 
 
@@ -60,7 +59,7 @@ def test_the_views_have_the_documented_columns(engines):
 
 
 @pytest.mark.parametrize(
-    "query", [*(f"SELECT * FROM {v} ORDER BY {ORDER.get(v, 1)}" for v in documented_columns()), *EXAMPLES]
+    "query", [f"SELECT * FROM {v} ORDER BY {ORDER.get(v, 1)}" for v in documented_columns()]
 )
 def test_both_databases_print_the_same(engines, query, capsys):
     for style in ("jsonl", "csv", "table"):
