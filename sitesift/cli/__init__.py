@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help answers at once."""
 
+import gc
 import logging
 import os
 import signal
@@ -16,6 +17,7 @@ from sitesift.cli.doctor import doctor
 from sitesift.cli.flower import flower
 from sitesift.cli.output import abandon_output, say
 from sitesift.cli.queue import queue
+from sitesift.cli.retry import retry
 from sitesift.cli.scan import scan
 from sitesift.cli.serve import serve
 from sitesift.cli.sql import sql
@@ -82,9 +84,10 @@ def _accept_locations(command: click.Command) -> None:
 def main() -> None:
     """Crawl URL lists with a real browser, and label each site gambling, porn, attraction or normal."""
     configure_logging()
+    gc.set_threshold(200_000)  # At the default of 700, a third of queueing a long list went on collecting.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
-for command in (scan, queue, worker, status, serve, flower, sql, db, classify, demo, doctor):
+for command in (scan, queue, retry, worker, status, serve, flower, sql, db, classify, demo, doctor):
     main.add_command(command)
 _accept_locations(main)

@@ -87,14 +87,15 @@ output_format = click.option(
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where the models run.  [default: auto]"
 )
+priority = click.option(
+    "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
+)
 sources = _together(
     click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
     click.option(
         "--list", "list_name", default="", metavar="NAME", help="Name the list.  [default: the file's name]"
     ),
-    click.option(
-        "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
-    ),
+    priority,
     click.option(
         "--max-age",
         type=Duration(),

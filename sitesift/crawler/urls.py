@@ -61,6 +61,8 @@ def parse_address(text: str) -> Address:
 
 def host_of(url: str) -> str:
     """Without a trailing dot, or the brackets of an IPv6 address. Empty if the URL has no host."""
+    if (match := _ALREADY_NORMAL.fullmatch(url)) and match[1]:
+        return match[2]
     try:
         return str(parse_url(url, ("hostname",))["hostname"]).strip("[]").removesuffix(".")
     except ValueError:

@@ -1,13 +1,15 @@
 """Adds URLs to the queue, unless they are in it or have a fresh result."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, case, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
+from sitesift.db.bulk import among, insert_columns
 from sitesift.db.storable import clean
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
@@ -23,6 +25,18 @@ class Wanted(NamedTuple):
     host: str
     bare: bool
     archive: str
+
+
+class NewJob(NamedTuple):
+    site_id: int | None
+    archive: str
+    bare: bool
+    capture_id: int | None = None
+    """Set if only the analysis is to be done."""
+
+    @property
+    def stage(self) -> Stage:
+        return Stage.ANALYSE if self.capture_id else Stage.REPLAY if self.archive else Stage.CAPTURE
 
 
 class Placed(NamedTuple):
@@ -51,8 +65,7 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
         lock(connection, "enqueue")
     now = clock(connection)
     hashes = [hashlib.blake2b(clean(wanted.url).encode(), digest_size=16).digest() for wanted in batch]
-    found = connection.execute(select(sites.c.url_hash, sites.c.id).where(sites.c.url_hash.in_(hashes)))
-    site_ids: dict[bytes, int] = {row.url_hash: row.id for row in found}
+    site_ids = _site_ids(connection, among(connection, sites.c.url_hash, hashes))
     waiting, fresh = _known(connection, list(site_ids.values()), order, now)
     if not order.dry_run:
         site_ids |= _add_sites(
@@ -69,11 +82,11 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
         elif key in fresh:
             placed.append(Placed(site_id, f"already scanned on {fresh[key]:%Y-%m-%d}"))
         else:
-            new_jobs.append({"site_id": site_id, "archive": wanted.archive, "bare": wanted.bare})
+            new_jobs.append(NewJob(site_id, wanted.archive, wanted.bare))
             placed.append(Placed(site_id, None))
     if not order.dry_run:
         _adopt(connection, adopted, order, now)
-        _add_jobs(connection, new_jobs, order, now)
+        add_jobs(connection, new_jobs, order)
     return placed
 
 
@@ -88,13 +101,13 @@ def _known(
         return {}, {}
     # Jobs are read first: one that finishes meanwhile is then seen twice rather than never.
     queued = connection.execute(
-        select(jobs.c.site_id, jobs.c.archive, jobs.c.id).where(jobs.c.site_id.in_(site_ids))
+        select(jobs.c.site_id, jobs.c.archive, jobs.c.id).where(among(connection, jobs.c.site_id, site_ids))
     )
     waiting: dict[Key, int] = {(site_id, archive): job_id for site_id, archive, job_id in queued}
     latest = (
         select(func.max(verdicts.c.id))
         .join(captures)
-        .where(captures.c.site_id.in_(site_ids))
+        .where(among(connection, captures.c.site_id, site_ids))
         .group_by(captures.c.site_id, captures.c.archive)
     )
     results = connection.execute(
@@ -118,19 +131,25 @@ def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> boo
     return bool(now - result.scanned_at.replace(tzinfo=UTC) < max_age)
 
 
+def _site_ids(connection: Connection, which: ColumnElement[bool]) -> dict[bytes, int]:
+    return dict(connection.execute(select(sites.c.url_hash, sites.c.id).where(which)).all())
+
+
 def _add_sites(connection: Connection, new: dict[bytes, Wanted]) -> dict[bytes, int]:
     if not new:
         return {}
-    rows = [
-        {"url_hash": url_hash, "url": wanted.url, "host": wanted.host} for url_hash, wanted in new.items()
-    ]
-    added = connection.execute(insert(sites).returning(sites.c.url_hash, sites.c.id), rows)
-    return {row.url_hash: row.id for row in added}
+    last = connection.scalar(select(func.max(sites.c.id))) or 0
+    urls, hosts = (
+        [clean(wanted.url) for wanted in new.values()],
+        [clean(wanted.host) for wanted in new.values()],
+    )
+    insert_columns(connection, sites, {"url_hash": list(new), "url": urls, "host": hosts})
+    return _site_ids(connection, sites.c.id > last)
 
 
 def _adopt(connection: Connection, job_ids: list[int], order: Order, now: float) -> None:
     """Waiting jobs join the scan that asks for them, and take the higher of the two priorities."""
-    chosen = update(jobs).where(jobs.c.id.in_(job_ids))
+    chosen = update(jobs).where(among(connection, jobs.c.id, job_ids))
     # A turn was booked among other jobs than those it now joins. A retry keeps its time.
     unbooked = {"due_at": case((jobs.c.booked, now), else_=jobs.c.due_at), "booked": False}
     if job_ids and order.run:
@@ -141,13 +160,18 @@ def _adopt(connection: Connection, job_ids: list[int], order: Order, now: float)
         )
 
 
-def _add_jobs(connection: Connection, rows: list[dict[str, Any]], order: Order, now: float) -> None:
-    if not rows:
-        return
-    for row in rows:
-        row["stage"] = Stage.REPLAY if row["archive"] else Stage.CAPTURE
-    shared = insert(jobs).values(
-        list=order.list, priority=order.priority, run=order.run, due_at=now, booked=False
-    )
-    connection.execute(shared, rows)
-    count(connection, Changes((order.list, row["stage"], "") for row in rows))
+def add_jobs(connection: Connection, new: Sequence[NewJob], order: Order) -> None:
+    """The caller holds the lock "enqueue", and knows that these pages have no job."""
+    alike: dict[tuple[Stage, str], list[NewJob]] = defaultdict(list)
+    for job in new:
+        alike[job.stage, job.archive].append(job)
+    changes = Changes()
+    shared = {"list": clean(order.list), "priority": order.priority, "run": order.run, "booked": False}
+    for (stage, archive), group in alike.items():
+        varying = ("site_id", "bare", "capture_id") if stage is Stage.ANALYSE else ("site_id", "bare")
+        columns = {name: [getattr(job, name) for job in group] for name in varying}
+        insert_columns(
+            connection, jobs, columns, stage=stage, archive=archive, due_at=clock(connection), **shared
+        )
+        changes[order.list, stage, ""] += len(group)
+    count(connection, changes)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
+from multiprocessing.pool import ThreadPool
 
 from sqlalchemy import Engine
 
@@ -15,6 +16,7 @@ from sitesift.crawler.sources import open_sources
 from sitesift.crawler.urls import host_of
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.transactions import transact
+from sitesift.errors import SitesiftError
 from sitesift.records import Entry, Outcome
 from sitesift.settings import Settings
 
@@ -39,40 +41,60 @@ class Intake:
         self._engine, self._order, self._settings, self._waits = engine, order, settings, waits
 
     def read(self, arguments: Sequence[str]) -> Iterator[Receipt]:
-        # An unnamed SQLite database is a set that spills to disk.
-        with closing(sqlite3.connect("")) as seen:
-            seen.execute("PRAGMA cache_size=-64000")
-            seen.execute("CREATE TABLE seen (page TEXT PRIMARY KEY, source, line) WITHOUT ROWID")
+        with closing(_Seen()) as seen, ThreadPool(1) as writer:
             for source in open_sources(arguments):
                 if source.archive:
                     self.archives[source.archive.key] = source.archive
                 run = self.run if self._waits or source.archive else None
                 order = replace(self._order, list=self._order.list or source.name, run=run)
-                entries = iter(source.entries)
-                while batch := list(islice(entries, BATCH)):
-                    screened = [self._screen(entry, source.name, seen) for entry in batch]
-                    yield from self._queue(source.name, screened, order)
+                entries = (self._screen(entry, source.name, seen) for entry in source.entries)
+                batch = list(islice(entries, BATCH))
+                while batch:
+                    # The database takes one batch while the next is read.
+                    written = writer.apply_async(self._queue, (source.name, batch, order))
+                    try:
+                        batch = list(islice(entries, BATCH))
+                    except SitesiftError:
+                        yield from written.get()
+                        raise
+                    yield from written.get()
 
-    def _screen(self, entry: Entry, source: str, seen: sqlite3.Connection) -> tuple[Entry, Wanted | None]:
+    def _screen(self, entry: Entry, source: str, seen: "_Seen") -> tuple[Entry, Wanted | None]:
         if entry.outcome is not Outcome.QUEUED or entry.url is None:
             return entry, None
         host = host_of(entry.url)
         if not (self._waits or entry.archive) and (reason := refusal_for(host, self._settings.allow_address)):
             return replace(entry, outcome=Outcome.REJECTED, reason=reason), None
-        page = entry.archive + entry.url
-        if seen.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", (page, source, entry.line)).rowcount:
-            return entry, Wanted(entry.url, host, entry.bare, entry.archive)
-        first_source, line = seen.execute("SELECT source, line FROM seen WHERE page = ?", (page,)).fetchone()
-        reason = f"same as line {line}" + (f" of {first_source}" if first_source != source else "")
-        return replace(entry, outcome=Outcome.DUPLICATE, reason=reason), None
+        if earlier := seen.add(entry.archive + entry.url, source, entry.line):
+            return replace(entry, outcome=Outcome.DUPLICATE, reason=f"same as {earlier}"), None
+        return entry, Wanted(entry.url, host, entry.bare, entry.archive)
 
-    def _queue(
-        self, source: str, batch: list[tuple[Entry, Wanted | None]], order: Order
-    ) -> Iterator[Receipt]:
+    def _queue(self, source: str, batch: list[tuple[Entry, Wanted | None]], order: Order) -> list[Receipt]:
         pages = [wanted for _, wanted in batch if wanted]
         placed = iter(transact(self._engine, lambda connection: enqueue(connection, pages, order)))
+        receipts = []
         for entry, wanted in batch:
             site_id, not_queued = next(placed) if wanted else (None, None)
             if not_queued:
                 entry = replace(entry, outcome=Outcome.DUPLICATE, reason=not_queued)
-            yield Receipt(source, entry, site_id)
+            receipts.append(Receipt(source, entry, site_id))
+        return receipts
+
+
+class _Seen:
+    """The pages named so far. An unnamed SQLite database is a set that spills to disk."""
+
+    def __init__(self) -> None:
+        self._pages = sqlite3.connect("")
+        self._pages.execute("PRAGMA cache_size=-64000")
+        self._pages.execute("CREATE TABLE seen (page TEXT PRIMARY KEY, source, line) WITHOUT ROWID")
+
+    def add(self, page: str, source: str, line: int) -> str | None:
+        """Returns where it was named before, if it was."""
+        if self._pages.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", (page, source, line)).rowcount:
+            return None
+        first, line = self._pages.execute("SELECT source, line FROM seen WHERE page = ?", (page,)).fetchone()
+        return f"line {line}" + (f" of {first}" if first != source else "")
+
+    def close(self) -> None:
+        self._pages.close()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from sitesift.crawler.urls import is_ip
+
 Address = IPv4Address | IPv6Address
 Networks = Iterable[IPv4Network | IPv6Network]
 
@@ -54,10 +56,7 @@ def known_addresses(host: str) -> list[Address]:
     host = canonical_host(host)
     if host.rpartition(".")[2] == "localhost":
         return [IPv4Address("127.0.0.1"), IPv6Address("::1")]
-    try:
-        return [ip_address(host)]
-    except ValueError:
-        return []
+    return [ip_address(host)] if is_ip(host) else []
 
 
 def describe_refusal(host: str, address: Address) -> str:

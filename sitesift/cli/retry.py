@@ -1,0 +1,68 @@
+"""sitesift retry"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import say
+from sitesift.errors import SitesiftError
+from sitesift.records import State
+
+FAILURES = [state.value for state in State if state is not State.OK]
+
+
+@click.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "--state",
+    "states",
+    type=click.Choice(FAILURES),
+    multiple=True,
+    metavar="STATE",
+    help=f"Repeatable: {', '.join(FAILURES)}.  [default: crashed; for named URLs, any]",
+)
+@click.option("--list", "list_name", metavar="NAME", help="Only the URLs of this list.")
+@options.priority
+def retry(urls: Sequence[str], states: Sequence[str], list_name: str | None, priority: int) -> None:
+    """Queue again the pages that were set aside, or that failed in another way.
+
+    Each keeps its present result until a worker has made a new one.
+    """
+    from sitesift.db import retry as failures
+    from sitesift.db.engine import open_database
+    from sitesift.db.roster import live_roles
+    from sitesift.db.tallies import Stage
+    from sitesift.db.transactions import transact
+
+    states = states or (FAILURES if urls else [State.CRASHED])
+    wanted = failures.Selection(
+        [State(state) for state in states], [*map(_as_queued, urls)], list_name, priority
+    )
+    engine = open_database(options.current_settings())
+    stages: Counter[Stage] = Counter()
+    after: int | None = 0
+    while after is not None:
+        batch, after = transact(engine, partial(failures.retry, wanted=wanted, after=after))
+        stages += batch
+
+    if not stages:
+        say("Nothing to retry: no such page has failed, or it is in the queue already.")
+    if archived := stages.pop(Stage.REPLAY, 0):
+        say(f"Not queued: {archived:,} from archives; scan those files again with --max-age 0.")
+    if stages:
+        say(f"Queued: {stages[Stage.CAPTURE]:,} to visit, {stages[Stage.ANALYSE]:,} to analyse.")
+        if not transact(engine, live_roles):
+            say("No worker is running: start `sitesift worker`, or run the scan again.")
+
+
+def _as_queued(url: str) -> str:
+    from sitesift.crawler.pasted import hide_passwords
+    from sitesift.crawler.urls import BadAddress, parse_address
+
+    try:
+        return parse_address(url).url
+    except BadAddress as error:
+        raise SitesiftError(f"{hide_passwords(url)[:100]}: {error}") from None

@@ -1,0 +1,35 @@
+"""Statements about thousands of rows. SQLAlchemy's work for each row would cost more than the database's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ARRAY, Column, ColumnElement, Connection, Table, any_, func, insert, literal, select
+
+
+def among(connection: Connection, column: Column[Any], values: Sequence[Any]) -> ColumnElement[bool]:
+    if connection.dialect.name == "sqlite":
+        return column.in_(values)
+    return column == any_(_array(column, values))
+
+
+def insert_columns(
+    connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], **shared: Any
+) -> None:
+    """`shared` are the same in every row. Text must be clean already."""
+    if connection.dialect.name == "sqlite":
+        names = [*columns, *shared]
+        statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        rest = tuple(shared.values())
+        connection.exec_driver_sql(statement, [row + rest for row in zip(*columns.values(), strict=True)])
+    else:
+        varying = (func.unnest(_array(table.c[name], values)) for name, values in columns.items())
+        same = (literal(value, table.c[name].type) for name, value in shared.items())
+        connection.execute(insert(table).from_select([*columns, *shared], select(*varying, *same)))
+
+
+def _array(column: Column[Any], values: Sequence[Any]) -> ColumnElement[Any]:
+    """psycopg2 would write an expression for each value, and the server would have to plan them all."""
+    packed = literal(json.dumps(values, default=lambda content: "\\x" + content.hex()))
+    texts = select(func.json_array_elements_text(packed)).scalar_subquery()
+    return func.array(texts).cast(ARRAY(column.type))

@@ -1,0 +1,56 @@
+"""Queues again the URLs whose current result is a failure."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, exists, select, text
+
+from sitesift.db.enqueue import NewJob, Order, add_jobs
+from sitesift.db.tables import captures, jobs, sites, verdicts
+from sitesift.db.tallies import Stage
+from sitesift.db.transactions import lock
+from sitesift.records import State
+
+BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    states: Collection[State]
+    urls: Collection[str] = ()
+    list: str | None = None
+    priority: int = 0
+
+
+def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counter[Stage], int | None]:
+    """Takes a batch of the sites after that id. Returns the stages that they need, and where to go on.
+
+    Those that need `Stage.REPLAY` are not queued: no worker can read their archives.
+    """
+    lock(connection, "enqueue")
+    failed = (
+        select(*captures.c["id", "site_id", "archive", "bare", "list", "document"])
+        .add_columns(verdicts.c.state.label("result"))
+        .select_from(verdicts.join(captures))
+        .where(text("is_current"), verdicts.c.state.in_(wanted.states), verdicts.c.site_id > after)
+        .where(~exists().where(jobs.c.site_id == captures.c.site_id, jobs.c.archive == captures.c.archive))
+    )
+    if wanted.urls:
+        failed = failed.where(verdicts.c.site_id.in_(select(sites.c.id).where(sites.c.url.in_(wanted.urls))))
+    if wanted.list is not None:
+        failed = failed.where(captures.c.list == wanted.list)
+    rows = connection.execute(failed.order_by(verdicts.c.site_id).limit(BATCH)).all()
+
+    by_list: dict[str, list[NewJob]] = defaultdict(list)
+    for row in rows:
+        only_analysis_failed = row.result == State.CRASHED and row.document is not None
+        by_list[row.list].append(
+            NewJob(row.site_id, row.archive, row.bare, row.id if only_analysis_failed else None)
+        )
+    for name, new in sorted(by_list.items()):
+        order = Order(name, timedelta(0), wanted.priority)
+        add_jobs(connection, [job for job in new if job.stage is not Stage.REPLAY], order)
+    stages = Counter(job.stage for new in by_list.values() for job in new)
+    return stages, rows[-1].site_id if len(rows) == BATCH else None
