@@ -90,14 +90,15 @@ device = click.option(
 table = click.option(
     "--table", metavar="FILE", help="Use a table of screenshot, html, label and split, not the crawl."
 )
+priority = click.option(
+    "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
+)
 sources = _together(
     click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
     click.option(
         "--list", "list_name", default="", metavar="NAME", help="Name the list.  [default: the file's name]"
     ),
-    click.option(
-        "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
-    ),
+    priority,
     click.option(
         "--max-age",
         type=Duration(),
