@@ -26,15 +26,18 @@ class Remembering:
         keys = [(item if isinstance(item, str) else hash(item.tobytes()), options) for item in items]
         new = {key: item for key, item in zip(keys, items, strict=True) if key not in self._known}
         self._known.update(zip(new, self._encoder.encode(list(new.values()), *options), strict=True))
-        return np.stack([self._known[key] for key in keys])
+        return np.array([self._known[key] for key in keys])
+
+
+def remembering_pretrained() -> Pretrained:
+    loaded = Pretrained.load(load_settings(), cores())
+    image: Any = Remembering(loaded.image)
+    return replace(loaded, text=Remembering(loaded.text), image=image)
 
 
 class Trainer:
     def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-        loaded = Pretrained.load(load_settings(), cores())
-        image: Any = Remembering(loaded.image)
-        self.pretrained = replace(loaded, text=Remembering(loaded.text), image=image)
+        self.corpus, self.pretrained = corpus, remembering_pretrained()
 
     def train(self, keep: Callable[[Row], bool]) -> Model:
         return train_starter(
