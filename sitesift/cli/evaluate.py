@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.models import open_versions
 from sitesift.cli.output import print_rows, say
 from sitesift.errors import SitesiftError
 
@@ -27,16 +28,13 @@ if TYPE_CHECKING:
 def evaluate(version: str | None, table: str | None, report: Path | None, style: str, **flags: Any) -> None:
     """Score a model on the real labels that it never learnt from, and write an HTML report."""
     from sitesift.cli.progress import following
-    from sitesift.db.engine import open_database
     from sitesift.workers.assessing import assess
     from sitesift.workers.material import Crawl
     from sitesift.workers.table import Table
-    from sitesift.workers.versions import Versions
 
-    settings = options.current_settings(**flags)
     if report and not report.parent.is_dir():
         raise SitesiftError(f"cannot write the report: there is no folder {report.parent}")
-    versions = Versions(open_database(settings))
+    versions, settings = open_versions(**flags)
     model = versions.load(versions.named(version)) if version else versions.in_use(settings)
     with following() as progress:
         material = Table(table, settings, progress) if table else Crawl(versions.engine, progress)

@@ -25,15 +25,13 @@ def models() -> None:
     """Manage the versions of the model. A VERSION may also be `starter` or `active`."""
 
 
-def _open(**flags: Any) -> tuple["Versions", "Settings"]:
+def open_versions(**flags: Any) -> tuple["Versions", "Settings"]:
     from sitesift.db.engine import open_database
     from sitesift.workers.versions import Versions
 
     settings = options.current_settings(**flags)
     if settings.model:
-        say(
-            f"The setting `model` is set: this machine judges with {settings.model}, whichever model is active."
-        )
+        say(f"The setting `model` makes this machine judge with {settings.model}, whichever is active.")
     return Versions(open_database(settings)), settings
 
 
@@ -41,7 +39,7 @@ def _open(**flags: Any) -> tuple["Versions", "Settings"]:
 @options.output_format
 def list_models(style: str) -> None:
     """List the models, oldest first."""
-    listed = _open()[0].history()
+    listed = open_versions()[0].history()
     columns = LISTED if style == "table" else list(listed[0])
     print_rows(style, columns, ([row[name] for name in columns] for row in listed), notes=("reason",))
 
@@ -51,7 +49,7 @@ def list_models(style: str) -> None:
 @options.output_format
 def show(version: str, style: str) -> None:
     """Show how a model was trained, and what the gate made of it."""
-    facts = _open()[0].describe(version)
+    facts = open_versions()[0].describe(version)
     if style != "table":
         print_rows(style, list(facts), [list(facts.values())])
         return
@@ -97,7 +95,7 @@ def show(version: str, style: str) -> None:
 @options.device
 def promote(version: str, wait: bool, **flags: Any) -> None:
     """Make VERSION the active model, whatever the gate said."""
-    versions, settings = _open(**flags)
+    versions, settings = open_versions(**flags)
     versions.promote(versions.named(version))
     see_refresh_through(versions, settings, wait=wait)
 
@@ -107,7 +105,7 @@ def promote(version: str, wait: bool, **flags: Any) -> None:
 @options.device
 def rollback(wait: bool, **flags: Any) -> None:
     """Undo the latest promotion. Run again, it undoes the one before."""
-    versions, settings = _open(**flags)
+    versions, settings = open_versions(**flags)
     versions.roll_back()
     see_refresh_through(versions, settings, wait=wait)
 
@@ -117,7 +115,7 @@ def rollback(wait: bool, **flags: Any) -> None:
 @options.device
 def refresh(wait: bool, **flags: Any) -> None:
     """Have the active model judge the stored pages whose verdict is another model's."""
-    versions, settings = _open(**flags)
+    versions, settings = open_versions(**flags)
     versions.queue_refresh()
     see_refresh_through(versions, settings, wait=wait)
 
@@ -129,7 +127,7 @@ def export(version: str, file: Path) -> None:
     """Write a model to FILE, as safetensors."""
     from sitesift.models.modelfile import to_bytes
 
-    versions, _ = _open()
+    versions, _ = open_versions()
     version = versions.named(version)
     file.write_bytes(to_bytes(versions.load(version)))
     say(f"{version} is in {file}")
@@ -140,12 +138,10 @@ def export(version: str, file: Path) -> None:
 @options.device
 def import_model(file: Path, **flags: Any) -> None:
     """Try the model in FILE on some pages, store it, and print its version. It is not promoted."""
-    versions, settings = _open(**flags)
+    versions, settings = open_versions(**flags)
     version = versions.take_in(file, settings)
     click.echo(version)
-    say(
-        f"`sitesift evaluate --model {version}` tests it, and `sitesift models promote {version}` puts it to work."
-    )
+    say(f"`sitesift evaluate --model {version}` tests it, and `sitesift models promote` makes it active.")
 
 
 def see_refresh_through(versions: "Versions", settings: "Settings", *, wait: bool = True) -> None:

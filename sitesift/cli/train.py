@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sitesift.cli import options
-from sitesift.cli.models import see_refresh_through
+from sitesift.cli.models import open_versions, see_refresh_through
 from sitesift.cli.output import print_rows, say
 from sitesift.models.recipes import RECIPES
 from sitesift.records import Decision
@@ -63,14 +63,11 @@ def train(
 ) -> None:
     """Train a model on your labels, and promote it if it beats the active one on the frozen set."""
     from sitesift.cli.progress import following
-    from sitesift.db.engine import open_database
     from sitesift.db.trainings import sole_trainer
     from sitesift.workers.training import Plan, Training
-    from sitesift.workers.versions import Versions
 
-    settings = options.current_settings(**flags)
+    versions, settings = open_versions(**flags)
     options.if_interrupted("The active model is as it was.")
-    versions = Versions(open_database(settings))
     plan = Plan(recipe, rounds, seed, choices, pool, from_scratch, table)
     with sole_trainer(versions.engine), following() as progress:
         version, ruling, _ = Training(versions, settings, plan, progress, say).run()
@@ -81,6 +78,6 @@ def train(
     else:
         on_table = f" --table {table}" if table else ""
         say(
-            f"{versions.active()} stays active. `sitesift evaluate --model {version}{on_table}` scores the new "
-            f"model, and `sitesift models promote {version}` puts it to work all the same."
+            f"{versions.active()} stays active. `sitesift evaluate --model {version}{on_table}` "
+            "scores the new model, and `sitesift models promote` would make it active."
         )

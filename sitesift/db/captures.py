@@ -85,7 +85,8 @@ def load_capture(connection: Connection, job: Job) -> Capture | None:
 def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:
     """Of those in the state `ok`."""
     found = select(captures.c.id).filter_by(site_id=site_id, archive=archive, state=State.OK)
-    return connection.scalar(found.order_by(captures.c.id.desc()).limit(1))
+    latest: int | None = connection.scalar(found.order_by(captures.c.id.desc()).limit(1))
+    return latest
 
 
 def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = True) -> Capture:

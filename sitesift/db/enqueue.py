@@ -1,13 +1,13 @@
 """Adds URLs to the queue, unless they are in it or have a fresh result."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, select, update
 
 from sitesift.db.bulk import among, insert_columns
 from sitesift.db.storable import clean
@@ -64,9 +64,9 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
     if not order.dry_run:
         lock(connection, "enqueue")
     now = clock(connection)
-    hashes = [hashlib.blake2b(clean(wanted.url).encode(), digest_size=16).digest() for wanted in batch]
+    hashes = [_hash_of(wanted.url) for wanted in batch]
     site_ids = _site_ids(connection, among(connection, sites.c.url_hash, hashes))
-    waiting, fresh = _known(connection, list(site_ids.values()), order, now)
+    waiting, refreshing, fresh = _known(connection, list(site_ids.values()), order, now)
     if not order.dry_run:
         site_ids |= _add_sites(
             connection, {h: w for h, w in zip(hashes, batch, strict=True) if h not in site_ids}
@@ -80,14 +80,33 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
             adopted.append(waiting[key])
             placed.append(Placed(site_id, "already in the queue"))
         elif key in fresh:
+            adopted += [refreshing[key]] if order.run and key in refreshing else []
             placed.append(Placed(site_id, f"already scanned on {fresh[key]:%Y-%m-%d}"))
         else:
             new_jobs.append(NewJob(site_id, wanted.archive, wanted.bare))
             placed.append(Placed(site_id, None))
     if not order.dry_run:
         _adopt(connection, adopted, order, now)
+        if refreshing:
+            drop_refreshes(connection, new_jobs)
         add_jobs(connection, new_jobs, order)
     return placed
+
+
+def find_sites(connection: Connection, urls: Sequence[str]) -> dict[str, int]:
+    hashes = {url: _hash_of(url) for url in urls}
+    found = _site_ids(connection, among(connection, sites.c.url_hash, list(hashes.values())))
+    return {url: found[url_hash] for url, url_hash in hashes.items() if url_hash in found}
+
+
+def add_sites(connection: Connection, batch: Sequence[Wanted]) -> None:
+    """Those that are new, with no job. The caller holds the lock "enqueue"."""
+    known = find_sites(connection, [wanted.url for wanted in batch])
+    _add_sites(connection, {_hash_of(wanted.url): wanted for wanted in batch if wanted.url not in known})
+
+
+def _hash_of(url: str) -> bytes:
+    return hashlib.blake2b(clean(url).encode(), digest_size=16).digest()
 
 
 Key = tuple[int | None, str]
@@ -95,15 +114,20 @@ Key = tuple[int | None, str]
 
 def _known(
     connection: Connection, site_ids: list[int], order: Order, now: float
-) -> tuple[dict[Key, int], dict[Key, datetime]]:
-    """The jobs that these sites have, and the times of their fresh results."""
+) -> tuple[dict[Key, int], dict[Key, int], dict[Key, datetime]]:
+    """The jobs that these sites have: visits, then refreshes. Then the times of their fresh results."""
     if not site_ids:
-        return {}, {}
+        return {}, {}, {}
     # Jobs are read first: one that finishes meanwhile is then seen twice rather than never.
     queued = connection.execute(
-        select(jobs.c.site_id, jobs.c.archive, jobs.c.id).where(among(connection, jobs.c.site_id, site_ids))
+        select(*jobs.c["site_id", "archive", "id", "refresh"]).where(
+            among(connection, jobs.c.site_id, site_ids)
+        )
     )
-    waiting: dict[Key, int] = {(site_id, archive): job_id for site_id, archive, job_id in queued}
+    waiting: dict[Key, int] = {}
+    refreshing: dict[Key, int] = {}
+    for site_id, archive, job_id, refresh in queued:
+        (refreshing if refresh else waiting)[site_id, archive] = job_id
     latest = (
         select(func.max(verdicts.c.id))
         .join(captures)
@@ -117,7 +141,10 @@ def _known(
         .where(verdicts.c.id.in_(latest))
     )
     moment = datetime.fromtimestamp(now, UTC)
-    return waiting, {(r.site_id, r.archive): r.scanned_at for r in results if _is_fresh(r, order, moment)}
+    fresh: dict[Key, datetime] = {
+        (r.site_id, r.archive): r.scanned_at for r in results if _is_fresh(r, order, moment)
+    }
+    return waiting, refreshing, fresh
 
 
 def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> bool:
@@ -158,6 +185,20 @@ def _adopt(connection: Connection, job_ids: list[int], order: Order, now: float)
         connection.execute(
             chosen.where(jobs.c.priority < order.priority).values(priority=order.priority, **unbooked)
         )
+
+
+def drop_refreshes(connection: Connection, new: Sequence[NewJob]) -> None:
+    """A page has one job at a time, and a visit also gets it a verdict from the active model."""
+    pages = {(job.site_id, job.archive) for job in new}
+    refreshes = select(*jobs.c["id", "site_id", "archive"]).where(jobs.c.refresh)
+    found = connection.execute(
+        refreshes.where(among(connection, jobs.c.site_id, [job.site_id for job in new]))
+    )
+    ids = [row.id for row in found if (row.site_id, row.archive) in pages]
+    lists = Counter(
+        connection.scalars(delete(jobs).where(among(connection, jobs.c.id, ids)).returning(jobs.c.list))
+    )
+    count(connection, Changes({(name, Stage.ANALYSE, ""): -number for name, number in lists.items()}))
 
 
 def add_jobs(connection: Connection, new: Sequence[NewJob], order: Order) -> None:

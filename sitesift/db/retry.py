@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, exists, select, text
 
-from sitesift.db.enqueue import NewJob, Order, add_jobs
+from sitesift.db.enqueue import NewJob, Order, add_jobs, drop_refreshes
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import lock
@@ -35,7 +35,11 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         .add_columns(verdicts.c.state.label("result"))
         .select_from(verdicts.join(captures))
         .where(text("is_current"), verdicts.c.state.in_(wanted.states), verdicts.c.site_id > after)
-        .where(~exists().where(jobs.c.site_id == captures.c.site_id, jobs.c.archive == captures.c.archive))
+        .where(
+            ~exists().where(
+                jobs.c.site_id == captures.c.site_id, jobs.c.archive == captures.c.archive, ~jobs.c.refresh
+            )
+        )
     )
     if wanted.urls:
         failed = failed.where(verdicts.c.site_id.in_(select(sites.c.id).where(sites.c.url.in_(wanted.urls))))
@@ -51,6 +55,8 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         )
     for name, new in sorted(by_list.items()):
         order = Order(name, timedelta(0), wanted.priority)
-        add_jobs(connection, [job for job in new if job.stage is not Stage.REPLAY], order)
+        doable = [job for job in new if job.stage is not Stage.REPLAY]
+        drop_refreshes(connection, doable)
+        add_jobs(connection, doable, order)
     stages = Counter(job.stage for new in by_list.values() for job in new)
     return stages, rows[-1].site_id if len(rows) == BATCH else None

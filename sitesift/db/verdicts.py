@@ -45,7 +45,7 @@ def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime,
     # A refresh that failed, or that a newer page has overtaken, leaves things as they are.
     if job.refresh and current and (current.capture_id != job.capture_id or verdict.state is State.CRASHED):
         return False
-    fields = asdict(verdict) | {"tampered": bool(verdict.findings)}
+    fields: dict[str, Any] = asdict(verdict) | {"tampered": bool(verdict.findings)}
     if fields.pop("screen_lines") is not None:
         store_screen_lines(connection, job.capture_id, verdict.screen_lines or ())
     if given := current_labels(connection, [job.site_id]).get(job.site_id):

@@ -119,7 +119,8 @@ class Labeller:
         wanted = {
             wish.url: Wanted(wish.url, host_of(wish.url), wish.bare, "") for wish in batch if wish.label
         }
-        ids = add_sites(connection, list(wanted.values())) | find_sites(connection, [w.url for w in batch])
+        add_sites(connection, list(wanted.values()))
+        ids = find_sites(connection, [w.url for w in batch])
         current = labels.current_labels(connection, list(ids.values()))
         progress = labels.progress_of(connection, list(ids.values()))
         done, given = {}, []

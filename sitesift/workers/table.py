@@ -1,4 +1,4 @@
-"""A researcher's table of screenshot, HTML, label and split, as material to learn from. Nothing is fetched."""
+"""A table of screenshot, HTML, label and split, as material to learn from. Nothing is fetched."""
 
 import hashlib
 import io
