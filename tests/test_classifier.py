@@ -3,6 +3,7 @@
 import pytest
 
 from sitesift.models.classifier import TextClassifier
+from sitesift.models.modelfile import read_model
 from sitesift.settings import Settings
 
 # For each language: an operator, an adult site, and news or help about gambling.
@@ -72,7 +73,7 @@ TEXTS = {
 
 @pytest.fixture(scope="module")
 def classifier():
-    return TextClassifier.load(Settings(device="cpu"), 2)
+    return TextClassifier.load(read_model(), Settings(device="cpu"), 2)
 
 
 @pytest.mark.parametrize("language", TEXTS)

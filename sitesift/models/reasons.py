@@ -33,7 +33,9 @@ def about_pictures(pictures: Sequence[SeenPicture]) -> list[str]:
     reasons = []
     for picture in sorted(pictures, key=lambda picture: -picture.odds.bad)[:3]:
         x, y, width, height = picture.crop.box
-        signs = ["looks like a gambling advertisement"] if picture.look and picture.look > 0 else []
+        adult = picture.odds.porn > 0.5 and not (picture.words and picture.words.bad > 0.5)
+        likeness = "an adult picture" if adult else "a gambling advertisement"
+        signs = [f"looks like {likeness}"] if picture.look and picture.look > 0 else []
         if picture.lines:
             signs.append(f'reads "{" ".join(line.text for line in picture.lines)[:120]}"')
         if picture.odds.bad >= 0.5 and signs:

@@ -38,5 +38,5 @@ class Viewer:
     def see(self, captures: Sequence[Capture]) -> list[Sight]:
         pages = read_pages([capture.document for capture in captures], self.pretrained.text, self._vocabulary)
         documents, wholes = self.model.words.judge(pages)
-        pictures = [self._looker.look_at(capture) for capture in captures]
+        pictures = self._looker.look_at_all(captures)
         return [Sight(*parts) for parts in zip(pages, documents, wholes[:, :3], pictures, strict=True)]
