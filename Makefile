@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
 
-.PHONY: demo test setup system lock starter accuracy
+.PHONY: demo test cluster setup system lock starter accuracy
 .NOTPARALLEL:
 
 demo: setup
@@ -10,11 +11,17 @@ demo: setup
 
 test: setup
 	@scripts/system.sh servers
+	@scripts/system.sh compose
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# The stack of docker-compose.yml, without Docker.
+cluster: setup
+	@scripts/system.sh servers
+	@exec $(BIN)/python -m scripts.cluster "$(CLUSTER)"
 
 setup: $(INSTALLED)
 	@scripts/system.sh browser

@@ -1,6 +1,7 @@
 """PostgreSQL and Redis from the system's packages, run on loopback with their data in one folder."""
 
 import os
+import pwd
 import secrets
 import shutil
 import signal
@@ -30,6 +31,8 @@ class Server:
     def __init__(self, folder: Path, port: int | None = None, password: str | None = None) -> None:
         self.folder, self.port = folder, port or free_port()
         self.password = password or secrets.token_hex(16)
+        self.launch: dict[str, Any] = {"stdout": subprocess.DEVNULL}
+        """Options for Popen."""
 
     def __enter__(self) -> Self:
         self.start()
@@ -41,10 +44,14 @@ class Server:
     def start(self) -> None:
         """Returns once it answers."""
         self.process = self._launch()
-        while not self._answers():
-            if self.process.poll() is not None:
-                raise SitesiftError(f"{type(self).__name__} did not start on port {self.port}")
-            time.sleep(0.05)
+        try:
+            while not self._answers():
+                if self.process.poll() is not None:
+                    raise SitesiftError(f"{type(self).__name__} did not start on port {self.port}")
+                time.sleep(0.05)
+        except BaseException:
+            self.stop()
+            raise
 
     def stop(self, number: signal.Signals | None = None) -> None:
         self.process.send_signal(number or self.stop_signal)
@@ -58,10 +65,11 @@ class Server:
 
 
 class Postgres(Server):
+    superuser = "sitesift"
     options: tuple[str, ...] = ("log_min_messages=panic",)
 
     def url(self, database: str = "postgres") -> str:
-        return f"postgresql://sitesift:{self.password}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://{self.superuser}:{self.password}@127.0.0.1:{self.port}/{database}"
 
     def create_database(self, name: str | None = None) -> str:
         """Returns its URL."""
@@ -71,20 +79,37 @@ class Postgres(Server):
             admin.cursor().execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def psql(self, *arguments: str, **variables: str) -> bytes:
+        login = f"host=127.0.0.1 port={self.port} user={self.superuser} dbname=postgres"
+        command = [str(_postgresql_programs() / "psql"), "-XAt", "--dbname", login, *arguments]
+        return subprocess.check_output(command, env=os.environ | variables | {"PGPASSWORD": self.password})
+
     def _launch(self) -> subprocess.Popen[bytes]:
-        launch: dict[str, Any] = {"cwd": self.folder, "stdout": subprocess.DEVNULL}
-        password = self.folder / "password"
-        password.write_text(self.password)
+        handle = os.open(self.folder, os.O_RDONLY)
+        try:
+            # Named by its descriptor, the folder can lie where the server's user could not go, as in /root.
+            return self._launch_in(Path(f"/proc/self/fd/{handle}"), self.launch | {"pass_fds": [handle]})
+        finally:
+            os.close(handle)
+
+    def _launch_in(self, folder: Path, launch: dict[str, Any]) -> subprocess.Popen[bytes]:
+        launch |= {"cwd": "/"}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            launch |= {"user": "nobody", "extra_groups": []}
-            for path in (self.folder, password):
-                shutil.chown(path, "nobody")
-        programs = _postgresql_programs()
-        if not (self.folder / "data").exists():
-            create = "-D data -U sitesift --pwfile=password --auth=password -E UTF8 --no-locale --no-sync"
+            launch |= {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid, "extra_groups": []}
+            shutil.chown(self.folder, "nobody")
+        programs, data = _postgresql_programs(), folder / "data"
+        if not data.exists():
+            new, password = folder / "new", folder / "password"
+            shutil.rmtree(new, ignore_errors=True)  # What an interrupted start left.
+            password.write_text(self.password)
+            shutil.chown(password, self.folder.stat().st_uid)
+            create = (
+                f"-D {new} -U {self.superuser} --pwfile={password} --auth=password -E UTF8 --no-locale -N"
+            )
             subprocess.run([programs / "initdb", *create.split()], check=True, **launch)
-        password.unlink()
-        serve = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+            password.unlink()
+            new.rename(data)
+        serve = ["-D", str(data), "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         return subprocess.Popen([programs / "postgres", *serve, *(f"--{o}" for o in self.options)], **launch)
 
     def _answers(self) -> bool:
@@ -101,7 +126,7 @@ class Redis(Server):
         if not shutil.which("redis-server"):
             raise SitesiftError(f"Redis is not installed: {INSTALL}")
         process = subprocess.Popen(
-            ["redis-server", "-"], cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+            ["redis-server", "-"], cwd=self.folder, stdin=subprocess.PIPE, **self.launch
         )
         assert process.stdin
         with process.stdin as settings:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system's part of the set-up, where it is missing.
-# Usage: scripts/system.sh base|browser|servers
+# Usage: scripts/system.sh base|browser|servers|compose
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -71,7 +71,23 @@ servers() {
     install_needed
 }
 
+# For the test of docker-compose.yml, which needs no Docker engine. Debian 12's docker-compose is too old.
+compose() {
+    program=.venv/bin/docker-compose
+    [ -x $program ] && return 0
+    rm -f $program
+    if docker compose version >/dev/null 2>&1; then
+        printf '#!/bin/sh\nexec docker compose "$@"\n' >$program
+        chmod +x $program
+    elif has micromamba && say "Installing docker-compose from conda-forge (about 10 MB to download)" &&
+        micromamba create --yes --quiet --prefix "$PWD/.venv/compose" --channel conda-forge docker-compose; then
+        ln -s ../compose/bin/docker-compose $program
+    else
+        say "docker-compose.yml will NOT be validated: that needs Docker's compose plugin, or micromamba"
+    fi
+}
+
 case ${1:-} in
-base | browser | servers) "$1" ;;
-*) say "usage: $0 base|browser|servers" && exit 2 ;;
+base | browser | servers | compose) "$1" ;;
+*) say "usage: $0 base|browser|servers|compose" && exit 2 ;;
 esac
