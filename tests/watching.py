@@ -2,8 +2,10 @@
 
 import re
 import time
+from contextlib import contextmanager
 from typing import NamedTuple
 
+import pytest
 import urllib3
 from queueing import DEAD, GAMBLING, Queue, urls
 from sqlalchemy import update
@@ -14,6 +16,9 @@ from sitesift.db.tallies import Stage
 
 PASSWORD = "cörrect: horse"
 MARKUP = '"><script>alert(1)</script>\x1b]0;x\x07'
+
+postgresql_only = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 class Answer(NamedTuple):
@@ -42,6 +47,15 @@ def busy_queue(engine):
     queue.store(stored)
     check_in(queue, "analyse", silent_for=100)
     return queue
+
+
+@contextmanager
+def stopped(server):
+    server.stop()
+    try:
+        yield
+    finally:
+        server.start()
 
 
 def start_server(start_sitesift, *arguments):

@@ -42,18 +42,17 @@ def read_overview(connection: Connection) -> Overview:
     for row in status.lists:
         results.update(row.results)
     labels = {label.value: results.pop(label, 0) for label in Label}
-    waiting = {
-        "crawl": sum(row.to_capture for row in status.lists),
-        "analyse": sum(row.to_analyse for row in status.lists),
-    }
+    to_capture = sum(row.to_capture for row in status.lists)
+    to_analyse = sum(row.to_analyse for row in status.lists)
     live = [worker for worker in status.workers if worker.alive]
-    missing = [role for role, count in waiting.items() if count and all(w.role != role for w in live)]
     crawling = any(worker.role == "crawl" and worker.holding for worker in live)
-    archived = _archived_pages(connection) if waiting["crawl"] and not crawling else 0
+    archived = _archived_pages(connection) if to_capture and not crawling else 0
+    waiting = {"crawl": to_capture > archived, "analyse": to_analyse > 0}
+    missing = [role for role, waits in waiting.items() if waits and all(w.role != role for w in live)]
     return Overview(
         at=datetime.now(UTC),
-        to_capture=waiting["crawl"],
-        to_analyse=waiting["analyse"],
+        to_capture=to_capture,
+        to_analyse=to_analyse,
         done=sum(row.done for row in status.lists),
         pages_per_second=round(status.pages_per_second, 2),
         seconds_left=None if missing or status.seconds_left is None else round(status.seconds_left),
@@ -77,5 +76,8 @@ def _warnings(missing_roles: list[str], archived: int) -> list[str]:
         for role in missing_roles
     ]
     if archived:
-        warnings.append(f"Pages of archives wait ({archived:,}): only a command given their file reads them.")
+        warnings.append(
+            f"Pages of archives wait ({archived:,}). No worker can read them: "
+            "if their scan has stopped, run it again."
+        )
     return warnings

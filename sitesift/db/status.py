@@ -1,6 +1,6 @@
 """The state of the queue and its workers, at a cost that does not grow with the queue."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC
 
@@ -56,20 +56,21 @@ def read_status(connection: Connection) -> Status:
 
 def _lists(connection: Connection) -> list[ListStatus]:
     key = tallies.c["list", "stage", "result"]
-    stages: dict[str, Counter[str]] = {}
-    results: dict[str, Counter[str]] = {}
-    for row in connection.execute(select(*key, func.sum(tallies.c["count"]).label("total")).group_by(*key)):
-        if row.total:
-            stages.setdefault(row.list, Counter())[row.stage] += int(row.total)
-            if row.stage == Stage.DONE:
-                results.setdefault(row.list, Counter())[row.result] = int(row.total)
+    stages = defaultdict[str, Counter[str]](Counter)
+    results = defaultdict[str, Counter[str]](Counter)
+    totals = select(*key, func.sum(tallies.c["count"])).group_by(*key)
+    for name, stage, result, total in map(tuple, connection.execute(totals).all()):
+        if total:
+            stages[name][stage] += int(total)
+            if stage == Stage.DONE:
+                results[name][result] = int(total)
     return [
         ListStatus(
             name,
             counts[Stage.CAPTURE] + counts[Stage.REPLAY],
             counts[Stage.ANALYSE],
             counts[Stage.DONE],
-            dict(results.get(name, Counter()).most_common()),
+            dict(results[name].most_common()),
         )
         for name, counts in sorted(stages.items())
     ]
