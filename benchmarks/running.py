@@ -27,10 +27,17 @@ def require_offline() -> None:
         sys.exit("The corpus is only rendered without a network: run this through scripts/offline.sh")
 
 
-def run_sitesift(*arguments: object, home: Path, model: Path | None = None) -> Run:
+def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> Run:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SITESIFT_")}
-    environment |= {"SITESIFT_HOME": str(home), "SITESIFT_MODEL": str(model or "")}
-    command = [sys.executable, "-m", "sitesift", *map(str, arguments), "--format", "jsonl"]
+    environment |= {f"SITESIFT_{name.upper()}": str(value or "") for name, value in settings.items()}
+    command = [
+        sys.executable,
+        "-m",
+        "sitesift",
+        *map(str, arguments),
+        "--format",
+        "jsonl" if rows else "table",
+    ]
     started, peak = time.monotonic(), 0
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(command, stdout=output, env=environment)

@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that --help answers at once."""
 
-import gc
 import logging
 import os
 import signal
@@ -84,7 +83,6 @@ def _accept_locations(command: click.Command) -> None:
 def main() -> None:
     """Crawl URL lists with a real browser, and label each site gambling, porn, attraction or normal."""
     configure_logging()
-    gc.set_threshold(200_000)  # At the default of 700, a third of queueing a long list went on collecting.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 

@@ -1,5 +1,6 @@
 """What `scan` and `queue` say while they read their sources."""
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ def prompt_if_typed(sources: Sequence[str]) -> None:
 
 def accounted(receipts: Iterable["Receipt"], *, dry_run: bool = False) -> Iterator["Receipt"]:
     """If a source cannot be read, the error says what became of those before it."""
+    gc.set_threshold(200_000)  # At the default of 700, collecting takes a third of a long list's time.
     kept = 0
     try:
         for receipt in receipts:
