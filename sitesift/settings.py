@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "SITESIFT_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
-SECRETS = ("database_url", "broker_url", "console_password", "proxy")
+SECRETS = ("database_url", "broker_url", "console_password", "export_token", "proxy")
 LOCATIONS = ("home", "browser", "model", "ocr_dir")
 LEARN_AFTER = 500
 
@@ -83,6 +83,7 @@ class Settings(BaseModel):
     database_url: Annotated[SecretStr, AfterValidator(_unambiguous)] | None = None
     broker_url: Annotated[SecretStr, AfterValidator(_redis)] | None = None
     console_password: SecretStr | None = Field(default=None, min_length=8)
+    export_token: SecretStr | None = Field(default=None, min_length=16)
     log_format: Literal["text", "json"] = "text"
 
     allow_address: Annotated[tuple[Network, ...], BeforeValidator(_split_commas)] = ()
@@ -102,6 +103,9 @@ class Settings(BaseModel):
     ocr_dir: Location | None = None
     full_ocr: bool = False
     learn_after: int = Field(default=LEARN_AFTER, ge=1, le=10**9)
+
+    rescan_days: float | None = Field(default=None, gt=0, le=36_500)
+    purge_days: float | None = Field(default=None, gt=0, le=36_500)
 
     @property
     def tab_count(self) -> int:

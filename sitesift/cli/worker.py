@@ -32,10 +32,10 @@ def worker(roles: Sequence[str], check: bool, **flags: Any) -> None:
         _check(settings, roles)
     else:
         options.if_interrupted("Unfinished pages stay in the queue.")
-        _work(settings, tuple(dict.fromkeys(roles)) or ROLES)
+        work(settings, tuple(dict.fromkeys(roles)) or ROLES)
 
 
-def _work(settings: "Settings", roles: Sequence[str]) -> None:
+def work(settings: "Settings", roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.crawl import CrawlPlan
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post, learn_post

@@ -34,8 +34,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         {"sha256": hashes[name], "deflated": zlib.compress(content, 3)} for name, content in contents.items()
     ]
 
-    if connection.dialect.name == "sqlite":
-        lock(connection, "results")
+    lock(connection, "blobs", shared=True)  # Or a purge could delete one that is about to be shared.
     row = connection.execute(select(jobs).where(held(job)).with_for_update()).first()
     if row is None:
         return False
@@ -84,7 +83,7 @@ def load_capture(connection: Connection, job: Job) -> Capture | None:
 
 def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:
     """Of those in the state `ok`."""
-    found = select(captures.c.id).filter_by(site_id=site_id, archive=archive, state=State.OK)
+    found = select(captures.c.id).filter_by(site_id=site_id, archive=archive, state=State.OK, purged=False)
     latest: int | None = connection.scalar(found.order_by(captures.c.id.desc()).limit(1))
     return latest
 

@@ -32,7 +32,7 @@ def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
     good = (
         select(captures.c.id)
         .join(verdicts)
-        .where(captures.c.site_id == labels.c.site_id, verdicts.c.state == State.OK)
+        .where(captures.c.site_id == labels.c.site_id, verdicts.c.state == State.OK, ~captures.c.purged)
         .limit(1)
     )
     before = good.where(captures.c.scanned_at <= labels.c.labelled_at).order_by(captures.c.id.desc())
@@ -56,6 +56,7 @@ def sample_pool(connection: Connection, size: int, seed: int) -> list[StoredPage
         select(*verdicts.c["site_id", "capture_id"])
         .where(text("verdicts.is_current"), verdicts.c.state == State.OK, verdicts.c.origin.is_(None))
         .where(~select(sides).where(sides.c.site_id == verdicts.c.site_id, sides.c.frozen).exists())
+        .where(select(captures).where(captures.c.id == verdicts.c.capture_id, ~captures.c.purged).exists())
         .order_by(shuffled)
         .limit(size)
     )

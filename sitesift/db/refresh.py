@@ -38,7 +38,7 @@ def _queue_batch(connection: Connection, starter: str, after: int) -> int:
     active = promoted(connection) or starter
     rows = connection.execute(
         select(*verdicts.c["id", "site_id", "capture_id", "is_current", "model"])
-        .add_columns(*captures.c["archive", "list"])
+        .add_columns(*captures.c["archive", "list", "purged"])
         .select_from(verdicts.join(captures))
         .where(verdicts.c.id > after)
         .order_by(verdicts.c.id)
@@ -47,7 +47,7 @@ def _queue_batch(connection: Connection, starter: str, after: int) -> int:
     stale = [
         {"site_id": row.site_id, "capture_id": row.capture_id, "archive": row.archive, "list": row.list}
         for row in rows
-        if row.is_current and row.model not in (None, active)
+        if row.is_current and not row.purged and row.model not in (None, active)
     ]
     if stale:
         shared = {"stage": Stage.ANALYSE, "priority": PRIORITY, "run": RUN, "due_at": clock(connection)}

@@ -35,6 +35,11 @@ Json = JSON().with_variant(JSONB, "postgresql")
 OptionalJson = JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
 Time = DateTime(timezone=True)
 
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
 sites = Table(
     "sites",
     metadata,
@@ -71,18 +76,11 @@ jobs = Table(
     CheckConstraint("(stage = 'analyse') = (capture_id IS NOT NULL)", name="analysis_has_a_capture"),
     CheckConstraint("(token IS NULL) = (lease_until IS NULL)", name="token_has_a_lease"),
     Index("jobs_in_order", "stage", "priority", "booked", "due_at", "id"),
-    Index(
-        "jobs_of_run",
-        *("run", "stage", "priority", "booked", "due_at", "id"),
-        sqlite_where=text("run IS NOT NULL"),
-        postgresql_where=text("run IS NOT NULL"),
+    _partial_index(
+        "jobs_of_run", "run", "stage", "priority", "booked", "due_at", "id", where="run IS NOT NULL"
     ),
-    Index(
-        "jobs_leased",
-        "lease_until",
-        sqlite_where=text("lease_until IS NOT NULL"),
-        postgresql_where=text("lease_until IS NOT NULL"),
-    ),
+    _partial_index("jobs_leased", "lease_until", where="lease_until IS NOT NULL"),
+    _partial_index("jobs_by_capture_id", "capture_id", where="capture_id IS NOT NULL"),
 )
 
 # The pace of hosts that are being visited; see pacing.py.
@@ -127,6 +125,11 @@ captures = Table(
     Column("screenshot", ForeignKey("blobs.sha256")),
     Column("bare", Boolean, nullable=False, server_default=false()),
     Column("screen_lines", OptionalJson),
+    Column("purged", Boolean, nullable=False, server_default=false()),
+    Index("captures_by_list", "list", "id"),
+    _partial_index("captures_by_document", "document", where="document IS NOT NULL"),
+    _partial_index("captures_by_html", "html", where="html IS NOT NULL"),
+    _partial_index("captures_by_screenshot", "screenshot", where="screenshot IS NOT NULL"),
 )
 
 verdicts = Table(
@@ -151,6 +154,17 @@ verdicts = Table(
     # Set while a real label stands in for the model's; see overruling.py.
     Column("origin", CleanText),
     Column("overruled", OptionalJson),
+    # Why the export rules sent a confident verdict to review; see standings.py.
+    Column("held", CleanText),
+    # Null until it has been compared with others, and 0 if it is like none.
+    Column("mirror_group", BigInteger),
+    Index("verdicts_by_judged_at", "judged_at", "id"),
+    _partial_index("verdicts_by_label", "label", "capture_id", where="is_current"),
+    _partial_index("verdicts_by_state", "state", "capture_id", where="is_current"),
+    _partial_index("verdicts_by_mirror", "mirror_group", "capture_id", where="is_current"),
+    _partial_index("verdicts_tampered", "capture_id", where="is_current AND tampered"),
+    _partial_index("verdicts_overruled", "capture_id", where="is_current AND origin IS NOT NULL"),
+    _partial_index("verdicts_in_doubt", "confidence", "capture_id", where="is_current AND needs_review"),
     CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),
     Index(
         "one_current_verdict",
@@ -270,4 +284,36 @@ tallies = Table(
     Column("result", CleanText, primary_key=True),
     Column("shard", Integer, primary_key=True, autoincrement=False),
     Column("count", BigInteger, nullable=False),
+)
+
+mirror_marks = Table(
+    "mirror_marks",
+    metadata,
+    Column("mark", BigInteger, primary_key=True, autoincrement=False),
+    Column("capture_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("mirror_group", BigInteger, nullable=False),
+)
+
+allowed = Table(
+    "allowed",
+    metadata,
+    Column("name", CleanText, primary_key=True),
+    Column("note", CleanText, nullable=False),
+    Column("added_at", Time, nullable=False),
+)
+
+# What the blocklist of these labels last held, and the serial that it was given.
+editions = Table(
+    "editions",
+    metadata,
+    Column("labels", CleanText, primary_key=True),
+    Column("digest", LargeBinary, nullable=False),
+    Column("serial", BigInteger, nullable=False),
+)
+
+chores = Table(
+    "chores",
+    metadata,
+    Column("name", CleanText, primary_key=True),
+    Column("done_at", Double, nullable=False),
 )

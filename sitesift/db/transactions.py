@@ -61,10 +61,11 @@ def cause_of(error: Exception) -> str:
     return " ".join(str(cause).partition("\nLINE ")[0].split())
 
 
-def lock(connection: Connection, name: str) -> None:
+def lock(connection: Connection, name: str, *, shared: bool = False) -> None:
     """Waits for every other transaction that took this lock. SQLite has one lock for all writers."""
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"sitesift {name}".encode()))))
+        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        connection.execute(select(take(zlib.crc32(f"sitesift {name}".encode()))))
     elif not connection.connection.in_transaction:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 

@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.egress.addresses import refusal_for
-from sitesift.crawler.sources import open_sources
+from sitesift.crawler.sources import Source, open_sources
 from sitesift.crawler.urls import host_of
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.transactions import transact
@@ -41,8 +41,11 @@ class Intake:
         self._engine, self._order, self._settings, self._waits = engine, order, settings, waits
 
     def read(self, arguments: Sequence[str]) -> Iterator[Receipt]:
+        return self.take(open_sources(arguments))
+
+    def take(self, sources: Iterable[Source]) -> Iterator[Receipt]:
         with closing(_Seen()) as seen, ThreadPool(1) as writer:
-            for source in open_sources(arguments):
+            for source in sources:
                 if source.archive:
                     self.archives[source.archive.key] = source.archive
                 run = self.run if self._waits or source.archive else None

@@ -1,0 +1,42 @@
+"""Mirror groups. A group is founded by one page, which is found again by the marks of its text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select, update
+
+from sitesift.db.browsing import CURRENT
+from sitesift.db.tables import captures, mirror_marks, verdicts
+from sitesift.db.transactions import upsert
+
+NO_GROUP = 0
+MAX_FOUNDERS = 8
+
+
+def uncompared(connection: Connection, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """The newest first, so that a long backlog does not keep today's sites waiting."""
+    waiting = select(*verdicts.c["id", "capture_id", "state"]).where(CURRENT, verdicts.c.mirror_group.is_(None))
+    return connection.execute(waiting.order_by(verdicts.c.capture_id.desc()).limit(limit)).all()
+
+
+def has_content(connection: Connection, capture_id: int) -> bool:
+    """A purge takes it away."""
+    found = connection.execute(select(*captures.c["document", "screenshot"]).filter_by(id=capture_id)).first()
+    return found is not None and all(found)
+
+
+def founders(connection: Connection, marks: Sequence[int]) -> Sequence[tuple[int, int]]:
+    """The captures that have most of these marks, each with its group."""
+    key = mirror_marks.c["capture_id", "mirror_group"]
+    alike = select(*key).where(mirror_marks.c.mark.in_(marks)).group_by(*key)
+    ranked = alike.order_by(func.count().desc(), mirror_marks.c.capture_id.desc())
+    return [(row[0], row[1]) for row in connection.execute(ranked.limit(MAX_FOUNDERS))]
+
+
+def found_group(connection: Connection, group: int, capture_id: int, marks: Sequence[int]) -> None:
+    rows = [{"mark": mark, "capture_id": capture_id, "mirror_group": group} for mark in marks]
+    connection.execute(upsert(connection, mirror_marks).on_conflict_do_nothing(), rows)
+
+
+def place(connection: Connection, verdict_id: int, group: int) -> None:
+    connection.execute(update(verdicts).where(verdicts.c.id == verdict_id).values(mirror_group=group))
