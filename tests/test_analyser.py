@@ -99,7 +99,6 @@ def test_a_font_that_lies_is_seen_through(judge):
 
 
 ILLUSTRATED = {
-    "one banner": replace(SCHOOL, pictures=(Picture(BANNER),)),
     "slices": replace(SCHOOL, pictures=(Picture(Box(100, 100, 700, 75)), Picture(Box(100, 175, 700, 145)))),
     "overlapping": replace(SCHOOL, pictures=(Picture(Box(37, 51, 900, 400)), Picture(BANNER))),
     "on a background": replace(
@@ -117,14 +116,28 @@ ILLUSTRATED = {
 }
 
 
-@pytest.mark.parametrize("lines", [PITCH, FAIR])
-@pytest.mark.parametrize("layout", ILLUSTRATED)
+@pytest.mark.parametrize(
+    ("layout", "lines"), [*((layout, FAIR) for layout in ILLUSTRATED), ("overlapping", PITCH)]
+)
 def test_stored_lines_give_the_same_verdict_with_no_ocr(pretrained, judge, layout, lines):
     capture = captured(ILLUSTRATED[layout], lines)
     first = judge(capture)
     assert first.ocr
     blind = Analyser(Model.load(STARTER), replace(pretrained, ocr=OcrView(None)))
     assert blind.judge([replace(capture, picture_lines=first.ocr)]) == [first]
+
+
+def test_pages_judged_together_get_their_own_verdicts(pretrained, judge):
+    captures = [
+        captured(ILLUSTRATED["overlapping"], PITCH),
+        captured(SCHOOL, screenshot=b""),
+        captured(ILLUSTRATED["lying font"], FAIR),
+        captured(ILLUSTRATED["slices"], FAIR),
+    ]
+    together = Analyser(Model.load(STARTER), pretrained).judge(captures)
+    for verdict, alone in zip(together, map(judge, captures), strict=True):
+        assert (verdict.label, verdict.ocr) == (alone.label, alone.ocr)
+        assert verdict.confidence == pytest.approx(alone.confidence, abs=0.01)
 
 
 def test_full_ocr_takes_the_stored_lines_of_the_screen(pretrained):

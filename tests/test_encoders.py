@@ -114,6 +114,17 @@ def test_cuda_is_refused_without_a_gpu():
         choose_device("cuda")
 
 
+def test_a_gpu_that_is_listed_but_does_not_work(monkeypatch, caplog):
+    if choose_device("auto") == "cuda":
+        pytest.skip("this machine has a GPU")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    choose = choose_device.__wrapped__
+    with pytest.raises(SitesiftError, match=r"set to cuda, but PyTorch cannot use the GPU \(.+\)"):
+        choose("cuda")
+    assert choose("auto") == "cpu"
+    assert "PyTorch cannot use the GPU" in caplog.text
+
+
 def run_python(code, **variables):
     return subprocess.run(
         [sys.executable, "-c", code], env=os.environ | variables, capture_output=True, text=True, timeout=300

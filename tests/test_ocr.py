@@ -1,10 +1,13 @@
 import subprocess
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
+from sitesift.models.device import GpuError
 from sitesift.models.ocr import MAX_SIDE, TILE_OVERLAP, Ocr
+from sitesift.models.sessions import CUDA, onnxruntime
 from sitesift.models.weights import DETECTOR
 
 
@@ -27,6 +30,8 @@ def texts(lines):
 BANNER = picture(
     (640, 220), ("play today", (400, 26), 24), ("Welcome", (20, 30), 24), ("CASINO BONUS", (20, 110), 64)
 )
+STRIP = picture((300, 22), ("Daily lottery results", (4, 1), 16))
+SLOTS = picture((240, 80), ("SLOTS", (20, 10), 50))
 
 
 def test_lines_come_in_reading_order_with_their_boxes(ocr):
@@ -68,21 +73,60 @@ def test_boxes_of_a_wide_picture_are_in_its_own_pixels(ocr):
 
 
 def test_a_thin_strip(ocr):
-    strip = picture((300, 22), ("Daily lottery results", (4, 1), 16))
-    assert texts(ocr.read(strip)) == ["Daily lottery results"]
-    assert ocr.read_line(strip) == "Daily lottery results"
+    assert texts(ocr.read(STRIP)) == ["Daily lottery results"]
+    assert ocr.read_lines([STRIP]) == ["Daily lottery results"]
 
 
 @pytest.mark.parametrize("size", [(0, 0), (1, 1), (7, 7), (9000, 1), (9000, 8), (8, 3000), (300, 200)])
 def test_a_blank_of_any_shape_has_no_text(ocr, size):
     blank = Image.new("RGB", size, "white")
     assert ocr.read(blank) == []
-    assert ocr.read_line(blank) == ""
+    assert ocr.read_lines([blank]) == [""]
 
 
 @pytest.mark.parametrize("mode", ["L", "P", "RGBA", "CMYK"])
 def test_any_mode(ocr, mode):
-    assert texts(ocr.read(picture((240, 80), ("SLOTS", (20, 10), 50)).convert(mode))) == ["SLOTS"]
+    assert texts(ocr.read(SLOTS.convert(mode))) == ["SLOTS"]
+
+
+def test_pictures_read_together_are_read_as_alone(ocr):
+    images, limits = [SLOTS, Image.new("RGB", (2, 2)), STRIP, BANNER], [None, None, None, 1]
+    assert ocr.read_all(images, limits) == list(map(ocr.read, images, limits))
+
+
+@pytest.fixture
+def gpu_is_seen(monkeypatch):
+    """PyTorch has a GPU, and ONNX Runtime has not."""
+    if CUDA in onnxruntime.get_available_providers():
+        pytest.skip("onnxruntime-gpu is installed")
+    monkeypatch.setattr("sitesift.models.ocr.choose_device", lambda _: "cuda")
+
+
+@pytest.mark.parametrize(
+    ("listed", "cause"), [([], "onnxruntime-gpu is not installed"), ([CUDA], "cannot load its CUDA provider")]
+)
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_ocr_never_leaves_the_gpu_in_silence(gpu_is_seen, monkeypatch, caplog, listed, cause):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [*listed, "CPUExecutionProvider"])
+    monkeypatch.setattr("sitesift.models.sessions._start_cuda", lambda: None)
+    with pytest.raises(SitesiftError, match=f"set to cuda, but OCR cannot use the GPU.*{cause}"):
+        Ocr("cuda", 1)
+    assert texts(Ocr("auto", 1).read(SLOTS)) == ["SLOTS"]
+    assert cause in caplog.text
+
+
+def test_the_batches_of_a_gpu(gpu_is_seen, monkeypatch):
+    """The CPU stands in for it, and then fails as it would."""
+    monkeypatch.setattr("sitesift.models.networks.cuda_session", onnxruntime.InferenceSession)
+    monkeypatch.setattr("sitesift.models.networks.PIXELS_PER_BATCH", 2 * 160 * 320)
+    ocr = Ocr("cuda", 1)
+    read = ocr.read_all([SLOTS, STRIP, SLOTS], [None] * 3)
+    assert list(map(texts, read)) == [["SLOTS"], ["Daily lottery results"], ["SLOTS"]]
+    monkeypatch.setattr(
+        onnxruntime.InferenceSession, "run_with_iobinding", Mock(side_effect=RuntimeError("full"))
+    )
+    with pytest.raises(GpuError, match=r"the GPU failed \(full\)"):
+        ocr.read(SLOTS)
 
 
 def test_a_named_folder_without_weights(tmp_path):

@@ -1,14 +1,18 @@
 """Where the models run, and how their libraries are started."""
 
 import gc
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Literal
 
 from platformdirs import user_cache_path
 
 from sitesift.errors import SitesiftError
+
+logger = logging.getLogger(__name__)
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -41,17 +45,53 @@ def loading_libraries() -> Iterator[None]:
         gc.enable()
 
 
+@cache
 def choose_device(wanted: Device) -> Device:
     """The device that torch will use: "cpu" or "cuda"."""
     if wanted == "cpu":
         return "cpu"
     with loading_libraries():
         import torch
-    if torch.cuda.is_available():
-        return "cuda"
+    if not torch.cuda.is_available():
+        if wanted == "cuda":
+            do_without_gpu(wanted, "PyTorch finds no usable GPU: check the driver with `nvidia-smi`")
+        return "cpu"
+    try:
+        # A card that is listed may still be full, reserved, or too old for this build of PyTorch.
+        with gpu_faults("cuda"):
+            square = torch.ones(8, 8, dtype=torch.float16, device="cuda")
+            (square @ square).sum().item()
+    except GpuError as error:
+        do_without_gpu(wanted, f"PyTorch cannot use the GPU ({error.cause})")
+        return "cpu"
+    return "cuda"
+
+
+def do_without_gpu(wanted: Device, fault: str) -> None:
+    """An error if the GPU was asked for, and otherwise a notice."""
     if wanted == "cuda":
-        raise SitesiftError(
-            "the device is set to cuda, but PyTorch finds no usable GPU: "
-            "check the driver with `nvidia-smi`, or set the device to cpu"
+        raise SitesiftError(f"the device is set to cuda, but {fault}; or set the device to cpu")
+    logger.warning("%s; it runs on the CPU", fault)
+
+
+class GpuError(SitesiftError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"the GPU failed ({cause}): check it with `nvidia-smi`, and run fewer analysers if it is full"
         )
-    return "cpu"
+        self.cause = cause
+
+
+@contextmanager
+def gpu_faults(device: Device) -> Iterator[None]:
+    """Run a network inside this. Its batches are bounded, so what fails on a GPU is never a page's fault."""
+    try:
+        yield
+    except Exception as error:  # The errors of torch and ONNX Runtime share no other base.
+        if device != "cuda":
+            raise
+        raise GpuError(first_line(error)) from error
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sitesift.models.device import Device, choose_device, loading_libraries
+from sitesift.models.device import Device, choose_device, gpu_faults, loading_libraries
 from sitesift.models.weights import IMAGE_ENCODER, TEXT_ENCODER
 
 with loading_libraries():
@@ -26,14 +26,15 @@ WORD_TABLE = "embeddings.word_embeddings.weight"
 START, END, UNKNOWN = 0, 2, 3
 CHARACTERS_PER_TOKEN = 16
 """No token is longer, so the rest of a text need not be tokenised."""
-LENGTH_STEP = 8
+# A CPU pays for each padded token, and a GPU for each call.
+LENGTH_STEP = {"cpu": 8, "cuda": 128}
 """Texts are padded to a multiple of this, and share a batch only with texts of that length."""
-TOKENS_PER_BATCH = 1024
+TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
 
 GLANCE_SIDE, CLOSE_SIDE = 126, 224
-PICTURES_PER_BATCH = 16
-IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+PICTURES_PER_BATCH = {"cpu": 16, "cuda": 64}
+IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
+IMAGENET_DEVIATION = torch.tensor([0.229, 0.224, 0.225])
 
 
 class TextEncoder:
@@ -55,17 +56,18 @@ class TextEncoder:
             state_dict=state | {WORD_TABLE: torch.zeros(1, self.width)},
             add_pooling_layer=False,
         )
-        self._model = _place(model, device, threads)
+        self._device = choose_device(device)
+        self._model = _place(model, self._device, threads)
 
     def encode(self, texts: Sequence[str], max_tokens: int = 128) -> Vectors:
         """One row for each text, from its first `max_tokens` tokens (512 at most)."""
         max_tokens = min(max_tokens, self._model.config.max_position_embeddings)
         tokens = [self._tokenize(text, max_tokens) for text in texts]
-        lengths = [len(ids) + -len(ids) % LENGTH_STEP for ids in tokens]
+        lengths = [len(ids) + -len(ids) % LENGTH_STEP[self._device] for ids in tokens]
         vectors = np.empty((len(texts), self.width), np.float32)
         by_length = sorted(range(len(texts)), key=lengths.__getitem__)
         for length, group in groupby(by_length, key=lengths.__getitem__):
-            rows, size = list(group), TOKENS_PER_BATCH // length
+            rows, size = list(group), TOKENS_PER_BATCH[self._device] // length
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
                 vectors[batch] = self._encode_batch([tokens[row] for row in batch], length)
@@ -87,8 +89,8 @@ class TextEncoder:
                     file.seek(self._table_offset + token * row.nbytes)
                     file.readinto(row)
         model = self._model
-        mask = (torch.arange(length) < torch.tensor([[len(ids)] for ids in tokens])).to(model.device)
-        with torch.inference_mode():
+        with gpu_faults(self._device), torch.inference_mode():
+            mask = (torch.arange(length) < torch.tensor([[len(ids)] for ids in tokens])).to(model.device)
             inputs = torch.from_numpy(words).to(model.device, model.dtype)
             states = model(inputs_embeds=inputs, attention_mask=mask).last_hidden_state.float()
             return normalize((states * mask[..., None]).sum(1)).cpu().numpy()
@@ -102,27 +104,29 @@ class ImageEncoder:
     def __init__(self, device: Device, threads: int) -> None:
         model = Dinov2Model.from_pretrained(IMAGE_ENCODER.folder(), local_files_only=True)
         self._positions = {side: _positions_for(model, side) for side in (GLANCE_SIDE, CLOSE_SIDE)}
-        self._model = _place(model, device, threads)
+        self._device = choose_device(device)
+        self._model = _place(model, self._device, threads)
 
     def encode(self, images: Sequence[Image.Image], side: int = GLANCE_SIDE) -> Vectors:
         """One row for each picture, squashed whole into a square of GLANCE_SIDE or CLOSE_SIDE."""
-        # Given positions that fit the picture, the model no longer interpolates them on each call.
-        positions = self._positions[side].to(self._model.device, self._model.dtype)
-        self._model.embeddings.position_embeddings = torch.nn.Parameter(positions)
         vectors = np.empty((len(images), self.width), np.float32)
-        for start in range(0, len(images), PICTURES_PER_BATCH):
-            batch = slice(start, start + PICTURES_PER_BATCH)
-            vectors[batch] = self._encode_batch(images[batch], (side, side))
+        size = PICTURES_PER_BATCH[self._device]
+        for start in range(0, len(images), size):
+            vectors[start : start + size] = self._encode_batch(images[start : start + size], side)
         return vectors
 
-    def _encode_batch(self, images: Sequence[Image.Image], size: tuple[int, int]) -> Any:
+    def _encode_batch(self, images: Sequence[Image.Image], side: int) -> Any:
         squares = np.stack(
-            [np.asarray(image.convert("RGB").resize(size, reducing_gap=3)) for image in images]
+            [np.asarray(image.convert("RGB").resize((side, side), reducing_gap=3)) for image in images]
         )
-        pixels = (squares / np.float32(255) - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        with torch.inference_mode():
-            inputs = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._model.device, self._model.dtype)
-            states = self._model(pixel_values=inputs).last_hidden_state.float()
+        model, device = self._model, self._device
+        with gpu_faults(device), torch.inference_mode():
+            # Given positions that fit the picture, the model no longer interpolates them on each call.
+            positions = self._positions[side].to(device, model.dtype)
+            model.embeddings.position_embeddings = torch.nn.Parameter(positions, requires_grad=False)
+            pixels = torch.from_numpy(squares).to(device) / 255
+            pixels = (pixels - IMAGENET_MEAN.to(device)) / IMAGENET_DEVIATION.to(device)
+            states = model(pixel_values=pixels.permute(0, 3, 1, 2).to(model.dtype)).last_hidden_state.float()
             return torch.cat([normalize(states[:, 0]), normalize(states[:, 1:].mean(1))], 1).cpu().numpy()
 
 
@@ -133,8 +137,9 @@ def _positions_for(model: Any, side: int) -> Any:
 
 def _place(model: Any, device: Device, threads: int) -> Any:
     torch.set_num_threads(threads)
-    if choose_device(device) == "cuda":
-        return model.to("cuda", torch.float16)
+    if device == "cuda":
+        with gpu_faults(device):
+            return model.to(device, torch.float16)
     # Where bfloat16 is emulated it is slower than float32.
     return model.to(torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
 

@@ -10,7 +10,7 @@ from sitesift.models.stored_lines import Readings, share_out
 from sitesift.models.views.image import ImageView
 from sitesift.models.views.ocr import OcrView, worth_reading
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Capture, OcrLine
+from sitesift.records import Capture, FontSample, OcrLine
 
 MIN_LETTERS = 2
 # One picture this bad settles the page, so the rest need no OCR.
@@ -52,9 +52,16 @@ class Looker:
         pages = [_Page(capture) for capture in captures]
         crops = [crop for page in pages for crop in page.shown]
         looks = dict(zip(crops, self._image.look(crops), strict=True))
-        for page in pages:
-            if page.capture.screenshot:
-                self._plan(page, looks)
+        pictured = [page for page in pages if page.capture.screenshot]
+        samples = [
+            (page.screenshot, sample)
+            for page in pictured
+            if page.capture.picture_lines is None and not self._full_ocr
+            for sample in page.capture.document.font_samples
+        ]
+        lying = self._ocr.find_lying(samples)
+        for page in pictured:
+            self._plan(page, looks, lying.get(page.screenshot))
         seen = self._read_in_turns([page.to_read for page in pages], looks)
         rest = {crop: page.known.get(crop, ()) for page in pages for crop in page.parts if crop not in seen}
         screens = [page.screen for page in pages if page.screen and page.screen not in page.known]
@@ -63,9 +70,9 @@ class Looker:
         pictures = [[seen[crop] for crop in page.parts] for page in pages]
         return [[one for one in page if one.look is not None or one.text] for page in pictures]
 
-    def _plan(self, page: _Page, looks: Looks) -> None:
+    def _plan(self, page: _Page, looks: Looks, lying: FontSample | None) -> None:
         """Decides what OCR has to read, and shares out what it has read before."""
-        capture, samples = page.capture, page.capture.document.font_samples
+        capture = page.capture
         queue = [page.crops[i] for i in worth_reading(page.crops, [looks[crop] for crop in page.crops])]
         lines: Sequence[OcrLine] | None = None
         if capture.picture_lines is None:
@@ -75,9 +82,9 @@ class Looker:
         if self._full_ocr:
             page.screen = page.screenshot.whole()
             lines = lines if capture.screen_lines is None else capture.screen_lines
-        elif lines is None:
-            page.screen = self._ocr.behind_lying_font(page.screenshot, samples)
-        elif lines and samples:
+        elif lying:
+            page.screen = page.screenshot.down_to(lying.box.y + lying.box.height)
+        elif lines and capture.document.font_samples:
             page.screen = page.screenshot.down_to(max(line.box.y + line.box.height for line in lines))
         if page.screen and lines is not None:
             page.known[page.screen] = lines

@@ -1,40 +1,31 @@
 """Reading text from pixels with PP-OCRv6: find the lines, then recognise each."""
 
-import logging
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sitesift.errors import SitesiftError
-from sitesift.models.device import Device, choose_device, loading_libraries
-from sitesift.models.weights import DETECTOR, RECOGNISER, OcrModel
+from sitesift.models.device import Device, GpuError, choose_device, do_without_gpu, loading_libraries
+from sitesift.models.networks import Detector, Pixels, Recogniser
 from sitesift.records import Box, OcrLine
 
 with loading_libraries():
     import cv2
-    import onnxruntime
-    from paddleocr import TextDetection, TextRecognition
     from paddlex.inference.pipelines.components import CropByPolys
-
-logger = logging.getLogger(__name__)
 
 MIN_CONFIDENCE = 0.6
 MIN_SIDE = 6
 """Nothing smaller holds a legible letter."""
 
-MIN_LINE_WIDTH = 160
-"""A short line is padded to this at 48 pixels high, and costs as much as one that fills it."""
 MAX_SIDE = 1280
 """Lines are found at full size up to this width: reducing a picture saves little and loses words."""
 TILE_PIXELS = 1280 * 512
 """Detection holds about 350 bytes for each pixel of a tile."""
 TILE_OVERLAP = 128
-
-Pixels = NDArray[np.uint8]
 
 
 class _Region(NamedTuple):
@@ -46,76 +37,17 @@ class _Region(NamedTuple):
         return self.box.width * self.box.height
 
 
-class Ocr:
-    def __init__(self, device: Device, threads: int, ocr_dir: Path | None = None) -> None:
-        cv2.setNumThreads(0)
-        target = _paddle_device(device)
-        self._detector = _load(
-            TextDetection,
-            DETECTOR,
-            ocr_dir,
-            device=target,
-            limit_type="max",
-            limit_side_len=MAX_SIDE,
-            thresh=0.3,
-            box_thresh=0.5,
-            unclip_ratio=1.5,
-        )
-        self._recogniser = _load(TextRecognition, RECOGNISER, ocr_dir, device=target)
-        self._recogniser.paddlex_predictor.pre_tfs["ReisizeNorm"].rec_image_shape = [3, 48, MIN_LINE_WIDTH]
-        self._cropper = CropByPolys()
-        # ONNX Runtime's own threads spin while idle, and paddleocr has no way to stop them.
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="ocr")
+class _Tile(NamedTuple):
+    """A band of a picture, resized for the detector."""
 
-    def read(self, image: Image.Image, max_lines: int | None = None) -> list[OcrLine]:
-        """The lines in reading order; with `max_lines`, only that many of the largest are tried."""
-        if min(image.size) < MIN_SIDE:
-            return []
-        pixels = _to_bgr(image)
-        regions = sorted(self._detect(pixels), key=lambda region: -region.area)[:max_lines]
-        crops = self._cropper(pixels, [region.corners for region in regions])
-        readings = self._pool.map(self._recognise, crops)
-        lines = [OcrLine(region.box, *reading) for region, reading in zip(regions, readings, strict=True)]
-        return _in_reading_order([line for line in lines if line.text])
+    pixels: Pixels
+    top: int
+    stretch: tuple[float, float]
 
-    def read_all(self, images: list[Image.Image], max_lines: list[int | None]) -> list[list[OcrLine]]:
-        return list(map(self.read, images, max_lines))
-
-    def read_line(self, image: Image.Image) -> str:
-        """The text of a picture that is one line; empty if it cannot be read."""
-        return self._recognise(_to_bgr(image))[0] if min(image.size) >= MIN_SIDE else ""
-
-    def _recognise(self, crop: Pixels) -> tuple[str, float]:
-        (result,) = self._recogniser.predict(crop)
-        confidence = float(result["rec_score"])
-        return result["rec_text"].strip() if confidence >= MIN_CONFIDENCE else "", confidence
-
-    def _detect(self, pixels: Pixels) -> list[_Region]:
-        height, width = pixels.shape[:2]
-        scale = min(1, MAX_SIDE / width)
-        tile_height = int(min(MAX_SIDE, TILE_PIXELS / min(width, MAX_SIDE)) / scale)
-        overlap = int(TILE_OVERLAP / scale)
-        tops = range(0, max(1, height - overlap), tile_height - overlap)
-        tiles = self._pool.map(
-            lambda top: self._detect_tile(pixels[top : top + tile_height], top, scale), tops
-        )
-        settled: list[_Region] = []
-        above: list[_Region] = []
-        for below in tiles:
-            # Of a line that two tiles saw, keep the fuller view.
-            above = [one for one in above if not any(_covers(other, one) for other in below)]
-            settled += above
-            above = [one for one in below if not any(_covers(other, one) for other in above)]
-        return settled + above
-
-    def _detect_tile(self, tile: Pixels, top: int, scale: float) -> list[_Region]:
-        height, width = tile.shape[:2]
-        # The network takes multiples of 32.
-        size = [max(1, round(side * scale / 32)) * 32 for side in (width, height)]
-        (result,) = self._detector.predict(cv2.resize(tile, size, interpolation=cv2.INTER_AREA))
+    def regions(self, found: Iterable[NDArray[np.int16]]) -> list[_Region]:
         regions = []
-        for found in result["dt_polys"]:
-            corners = (found * (width / size[0], height / size[1]) + (0, top)).astype(np.float32)
+        for points in found:
+            corners = (points * self.stretch + (0, self.top)).astype(np.float32)
             (left, upper), (right, lower) = corners.min(0).astype(int), corners.max(0).astype(int)
             if min(cv2.minAreaRect(corners)[1]) >= MIN_SIDE:
                 regions.append(
@@ -124,37 +56,86 @@ class Ocr:
         return regions
 
 
-def _paddle_device(wanted: Device) -> str:
-    if choose_device(wanted) == "cpu":
-        return "cpu"
-    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-        return "gpu"
-    fault = "OCR can use the GPU only with onnxruntime-gpu installed in place of onnxruntime"
-    if wanted == "cuda":
-        raise SitesiftError(f"the device is set to cuda, but {fault}")
-    logger.warning("%s; it runs on the CPU", fault)
-    return "cpu"
+class Ocr:
+    def __init__(self, device: Device, threads: int, ocr_dir: Path | None = None) -> None:
+        cv2.setNumThreads(0)
+        self._detector, self._recogniser = Detector(ocr_dir), Recogniser(ocr_dir)
+        self._cropper = CropByPolys()
+        # ONNX Runtime's own threads spin while idle, and paddleocr has no way to stop them.
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="ocr")
+        try:
+            self._use(choose_device(device))
+        except GpuError as error:
+            do_without_gpu(device, f"OCR cannot use the GPU ({error.cause})")
+            self._use("cpu")
 
+    def _use(self, device: Device) -> None:
+        self.device = self._detector.device = self._recogniser.device = device
+        if device == "cuda":
+            # cuDNN is not loaded until a network runs.
+            for network in (self._detector, self._recogniser):
+                network.run([np.zeros((32, 32, 3), np.uint8)], self._pool)
 
-def _load(module: Any, model: OcrModel, ocr_dir: Path | None, **options: Any) -> Any:
-    folder = model.folder(ocr_dir)
-    # An arena or a memory plan would keep the memory of the largest picture for good.
-    engine = {
-        "intra_op_num_threads": 1,
-        "log_severity_level": 3,
-        "enable_cpu_mem_arena": False,
-        "enable_mem_pattern": False,
-    }
-    try:
-        return module(
-            model_name=model.name,
-            model_dir=str(folder),
-            engine="onnxruntime",
-            engine_config=engine,
-            **options,
+    def read(self, image: Image.Image, max_lines: int | None = None) -> list[OcrLine]:
+        """The lines in reading order; with `max_lines`, only that many of the largest are tried."""
+        return self.read_all([image], [max_lines])[0]
+
+    def read_all(self, images: Sequence[Image.Image], max_lines: Sequence[int | None]) -> list[list[OcrLine]]:
+        pictures = {
+            place: _to_bgr(image) for place, image in enumerate(images) if min(image.size) >= MIN_SIDE
+        }
+        tiles = {place: _tiles(pixels) for place, pixels in pictures.items()}
+        found = iter(
+            self._detector.run([tile.pixels for some in tiles.values() for tile in some], self._pool)
         )
-    except Exception as error:  # The errors of ONNX Runtime, YAML and paddlex share no other base.
-        raise SitesiftError(f"cannot load {model.name} from {folder}: {error}") from error
+        regions: list[list[_Region]] = [[] for _ in images]
+        crops = []
+        for place, pixels in pictures.items():
+            joined = _join([tile.regions(next(found)) for tile in tiles[place]])
+            regions[place] = sorted(joined, key=lambda region: -region.area)[: max_lines[place]]
+            crops += self._cropper(pixels, [region.corners for region in regions[place]])
+        readings = iter(self._recognise(crops))
+        return [
+            _in_reading_order([OcrLine(region.box, *next(readings)) for region in some]) for some in regions
+        ]
+
+    def read_lines(self, images: Sequence[Image.Image]) -> list[str]:
+        """The text of pictures that are one line each; empty for one that cannot be read."""
+        crops = {place: _to_bgr(image) for place, image in enumerate(images) if min(image.size) >= MIN_SIDE}
+        readings = dict(zip(crops, self._recognise(list(crops.values())), strict=True))
+        return [readings[place][0] if place in readings else "" for place in range(len(images))]
+
+    def _recognise(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
+        return [
+            (text.strip() if confidence >= MIN_CONFIDENCE else "", confidence)
+            for text, confidence in self._recogniser.run(crops, self._pool)
+        ]
+
+
+def _tiles(pixels: Pixels) -> list[_Tile]:
+    height, width = pixels.shape[:2]
+    scale = min(1, MAX_SIDE / width)
+    tile_height = int(min(MAX_SIDE, TILE_PIXELS / min(width, MAX_SIDE)) / scale)
+    overlap = int(TILE_OVERLAP / scale)
+    tiles = []
+    for top in range(0, max(1, height - overlap), tile_height - overlap):
+        band = pixels[top : top + tile_height]
+        # The network takes multiples of 32.
+        size = [max(1, round(side * scale / 32)) * 32 for side in (width, len(band))]
+        resized = np.asarray(cv2.resize(band, size, interpolation=cv2.INTER_AREA), np.uint8)
+        tiles.append(_Tile(resized, top, (width / size[0], len(band) / size[1])))
+    return tiles
+
+
+def _join(tiles: Iterable[list[_Region]]) -> list[_Region]:
+    """Of a line that two tiles saw, keeps the fuller view."""
+    settled: list[_Region] = []
+    above: list[_Region] = []
+    for below in tiles:
+        above = [one for one in above if not any(_covers(other, one) for other in below)]
+        settled += above
+        above = [one for one in below if not any(_covers(other, one) for other in above)]
+    return settled + above
 
 
 def _to_bgr(image: Image.Image) -> Pixels:
@@ -169,8 +150,9 @@ def _covers(larger: _Region, smaller: _Region) -> bool:
 
 
 def _in_reading_order(lines: list[OcrLine]) -> list[OcrLine]:
+    """Leaves out the lines that could not be read."""
     rows: list[list[OcrLine]] = []
-    for line in sorted(lines, key=lambda line: line.box.y):
+    for line in sorted((line for line in lines if line.text), key=lambda line: line.box.y):
         if rows and line.box.y - rows[-1][0].box.y < min(line.box.height, rows[-1][0].box.height) / 2:
             rows[-1].append(line)
         else:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from sitesift.models.pictures import Crop
 from sitesift.records import Box, OcrLine
 
-
 Readings = dict[Crop, Sequence[OcrLine]]
 
 

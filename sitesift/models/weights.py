@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from sitesift.errors import SitesiftError
-from sitesift.models.device import loading_libraries
+from sitesift.models.device import first_line, loading_libraries
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class HubModel:
         try:
             paths = [hf_hub_download(self.name, file, revision=self.commit) for file in self.files]
         except Exception as error:  # The client lets through the errors of two transports and the disk.
-            raise SitesiftError(f"cannot download {self.name} ({_first_line(error)}): {MEND}") from error
+            raise SitesiftError(f"cannot download {self.name} ({first_line(error)}): {MEND}") from error
         return Path(paths[0]).parent
 
 
@@ -82,7 +82,7 @@ class OcrModel:
                 shutil.copyfile(source / file, target / f"{file}.part").replace(target / file)
         except Exception as error:  # paddlex raises the bare class.
             raise SitesiftError(
-                f"cannot download {self.name} ({_first_line(error)}): {MEND}, or set ocr_dir to a copy"
+                f"cannot download {self.name} ({first_line(error)}): {MEND}, or set ocr_dir to a copy"
             ) from error
         finally:
             logging.disable(logging.NOTSET)
@@ -124,7 +124,3 @@ def download_weights(ocr_dir: Path | None) -> None:
 
 def _announce(name: str, megabytes: int, source: str) -> None:
     logger.warning("downloading %s (%d MB) from %s", name, megabytes, source)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__

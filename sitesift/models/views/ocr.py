@@ -44,21 +44,19 @@ class OcrView:
             [_moved(line, crop.box) for line in known[key]] for key, crop in zip(keys, crops, strict=True)
         ]
 
-    def behind_lying_font(self, screenshot: Screenshot, samples: Sequence[FontSample]) -> Crop | None:
-        """The first screen, if a line in a web font shows other words than its characters spell."""
-        for sample in samples:
-            if _CHECKABLE.fullmatch(sample.text):
-                shown, claimed = (
-                    _letters(t) for t in (self._ocr.read_line(screenshot.cut(sample.box).image), sample.text)
-                )
-                agreeing = sum(
-                    block.size
-                    for block in SequenceMatcher(None, shown, claimed, False).get_matching_blocks()
-                    if block.size > 1
-                )
-                if len(shown) >= 4 and agreeing < len(shown) / 2:
-                    return screenshot.down_to(sample.box.y + sample.box.height)
-        return None
+    def find_lying(self, samples: Sequence[tuple[Screenshot, FontSample]]) -> dict[Screenshot, FontSample]:
+        """In each screenshot, the first line whose web font shows other words than its characters spell."""
+        checkable = [
+            (screenshot, sample) for screenshot, sample in samples if _CHECKABLE.fullmatch(sample.text)
+        ]
+        if not checkable:
+            return {}
+        texts = self._ocr.read_lines([screenshot.cut(sample.box).image for screenshot, sample in checkable])
+        lying: dict[Screenshot, FontSample] = {}
+        for (screenshot, sample), text in zip(checkable, texts, strict=True):
+            if _disagree(_letters(text), _letters(sample.text)):
+                lying.setdefault(screenshot, sample)
+        return lying
 
 
 def worth_reading(crops: Sequence[Crop], looks: Sequence[float | None]) -> list[int]:
@@ -74,6 +72,11 @@ def worth_reading(crops: Sequence[Crop], looks: Sequence[float | None]) -> list[
 
 def _moved(line: OcrLine, origin: Box) -> OcrLine:
     return replace(line, box=Box(line.box.x + origin.x, line.box.y + origin.y, *line.box[2:]))
+
+
+def _disagree(shown: str, claimed: str) -> bool:
+    blocks = SequenceMatcher(None, shown, claimed, False).get_matching_blocks()
+    return len(shown) >= 4 and sum(block.size for block in blocks if block.size > 1) < len(shown) / 2
 
 
 def _letters(text: str) -> str:
