@@ -76,9 +76,10 @@ def test_views_and_nothing_else(engine, name):
     url = analysts.add(engine, name)
     for view in inspect(engine).get_view_names():
         assert run(url, f"SELECT * FROM {view}") == []
+        assert run(url, f"SELECT has_table_privilege('{view}', 'INSERT, UPDATE, DELETE')") == [(False,)]
     for statement in (
         *(f"SELECT * FROM {table}" for table in (*metadata.tables, schema.VERSION_TABLE)),
-        "DELETE FROM model_history",
+        "DELETE FROM sites",
         "SELECT nextval('sites_id_seq')",
         "BEGIN; LOCK labelled_sites",
         *(f"CREATE {thing}" for thing in ("TABLE t (x int)", "TEMP TABLE t (x int)", "SCHEMA s", "ROLE r")),

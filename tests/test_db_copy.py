@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from alembic import command
-from history import write_history
+from history import add_model, write_history
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from queueing import Queue, urls
@@ -19,7 +19,6 @@ from sitesift.db.copying import TABLES, copy_database
 from sitesift.db.engine import open_database
 from sitesift.db.snapshot import snapshot
 from sitesift.db.tables import blobs, hosts, workers
-from sitesift.db.verdicts import register_model
 from sitesift.errors import SitesiftError
 from sitesift.settings import Settings, load_settings
 from sitesift.workers.processes import identity
@@ -79,7 +78,8 @@ def test_the_copy_is_whole_and_its_work_goes_on(source, target, sitesift):
     source.add("https://held.example/")
     (held,) = source.claim(worker="laptop")
     check_in(target, "idle")
-    target.do(register_model, "v1", "default")
+    target.now += 60
+    add_model(target, "v1")
     result = sitesift("db", "copy")
     assert (result.returncode, result.stdout) == (0, ""), result.stderr
     assert "verdicts: 12 rows" in result.stderr
@@ -96,7 +96,7 @@ def test_the_copy_is_whole_and_its_work_goes_on(source, target, sitesift):
 
 
 def test_an_idle_workers_other_model_stays(source, target):
-    target.do(register_model, "v2", "default")
+    add_model(target, "v2")
     copy(source, target)
     assert target.sql("SELECT version FROM model_history ORDER BY 1") == [("v1",), ("v2",)]
 
@@ -111,8 +111,10 @@ def test_an_older_source_is_upgraded_on_the_way_and_not_changed(source, target):
     before, file = views(source), make_old(source)
     content = file.read_bytes()
     copy(source, target)
-    assert views(target) == before
     assert file.read_bytes() == content
+    assert views(target)["verdict_history"] == before["verdict_history"]
+    schema.ensure_schema(source.engine)
+    assert views(target) == views(source)
 
 
 def test_a_target_with_sites_is_refused(source, target):
