@@ -13,6 +13,7 @@ from sitesift.models.classifier import TextClassifier
 from sitesift.models.encoders import TextEncoder
 from sitesift.models.heads import sigmoid
 from sitesift.models.model import STARTER, Model
+from sitesift.models.modelfile import read_model
 from sitesift.models.training.examples import written_rows
 from sitesift.models.training.fitting import fit_linear, fit_stack, forest_of, out_of_fold
 from sitesift.models.training.words import train_words
@@ -58,7 +59,7 @@ def test_the_starter_is_small_and_holds_only_numbers(tmp_path):
     assert STARTER.stat().st_size < 10_000_000
     with safe_open(STARTER, "np") as file:
         assert file.metadata() == {"format": "sitesift model 1"}
-    Model.load(STARTER).save(tmp_path / "copy")
+    Model.from_arrays(read_model().arrays).save(tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == STARTER.read_bytes()
 
 
@@ -67,7 +68,7 @@ def test_other_files_are_refused_by_name(tmp_path):
     save_file({"weights": np.ones(2)}, tmp_path / "foreign")
     for name in ("pickled", "foreign", "missing"):
         with pytest.raises(SitesiftError, match=name):
-            Model.load(tmp_path / name)
+            read_model(tmp_path / name)
 
 
 def test_training_on_a_few_languages_carries_over_to_another():
