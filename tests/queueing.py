@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from sitesift.crawler.urls import host_of
-from sitesift.db import captures, claims, enqueue, leases, pacing, verdicts
+from sitesift.db import captures, claims, enqueue, leases, pacing, refresh, transactions, verdicts
 from sitesift.db.query import run_query
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
@@ -56,7 +56,7 @@ class Queue:
 
     def stop_the_clock(self, monkeypatch):
         """From here on, the time is `now`."""
-        for module in (captures, claims, enqueue, leases, pacing, verdicts):
+        for module in (captures, claims, enqueue, leases, pacing, refresh, transactions, verdicts):
             monkeypatch.setattr(module, "clock", lambda _: self.now)
 
 

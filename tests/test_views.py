@@ -12,7 +12,7 @@ from sqlalchemy import inspect
 from sitesift.cli.output import print_rows
 from sitesift.db.engine import open_database
 from sitesift.db.query import run_query
-from sitesift.db.shelf import Listing, register_model
+from sitesift.db.shelf import register_model
 from sitesift.records import Finding, Hop, Label
 from sitesift.settings import load_settings
 
@@ -40,7 +40,7 @@ def engines(new_postgresql_database, tmp_path_factory):
     for queue in map(Queue, engines):
         with pytest.MonkeyPatch.context() as patch:
             queue.stop_the_clock(patch)
-            queue.do(register_model, Listing("v1", "default"))
+            queue.do(register_model, "v1", "default")
             queue.scan("https://casino.example/", NORMAL)
             queue.now += 8 * 86400
             queue.scan("https://casino.example/", replace(GAMBLING, scores=scores, model="v1"), page)

@@ -1,7 +1,7 @@
 """The stored models, and which of them is active."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Boolean, Connection, Row, column, insert, select, table, update
 
@@ -22,31 +22,24 @@ history = table(
 )
 
 
-class Listing(NamedTuple):
-    version: str
-    recipe: str
-    parent: str | None = None
-    reads_whole_screen: bool = False
-
-
-def register_model(connection: Connection, listing: Listing, content: bytes = b"") -> None:
-    """Without `content`, the model is named in the history and its file is kept elsewhere, or not at all."""
-    added = listing._asdict() | {"added_at": moment(connection)}
+def register_model(connection: Connection, version: str, recipe: str, **more: Any) -> None:
+    """Names it in the history. Its file may be kept elsewhere, or not at all."""
+    added = {"version": version, "recipe": recipe, "added_at": moment(connection)} | more
     connection.execute(upsert(connection, models).on_conflict_do_nothing(), added)
-    if content and not has_file(connection, listing.version):
-        for number, start in enumerate(range(0, len(content), PART_BYTES)):
-            part = {
-                "version": listing.version,
-                "number": number,
-                "content": content[start : start + PART_BYTES],
-            }
-            connection.execute(upsert(connection, model_parts).on_conflict_do_nothing(), part)
 
 
-def register_starter(connection: Connection, starter: Listing) -> None:
+def register_starter(connection: Connection, version: str, recipe: str) -> None:
     lock(connection, "models")
-    register_model(connection, starter)
-    _mark_active(connection, starter.version)
+    register_model(connection, version, recipe)
+    _mark_active(connection, version)
+
+
+def store_file(connection: Connection, version: str, content: bytes) -> None:
+    lock(connection, "models")
+    if not has_file(connection, version):
+        for number, start in enumerate(range(0, len(content), PART_BYTES)):
+            part = {"version": version, "number": number, "content": content[start : start + PART_BYTES]}
+            connection.execute(insert(model_parts), part)
 
 
 def has_file(connection: Connection, version: str) -> bool:

@@ -87,7 +87,8 @@ def _wish_in(record: Record) -> Wish:
     if record.skipped:
         return Wish(record.line, "", Fate.SKIPPED, reason=record.skipped)
     name = record.cells["label"]
-    wish = wish_for(record.cells["url"], label_named(name), record.cells["group"])
+    group = record.cells["group"].removeprefix("'")  # An export puts it before what looks like a formula.
+    wish = wish_for(record.cells["url"], label_named(name), group)
     if wish.outcome or wish.label:
         return wish
     if not name:

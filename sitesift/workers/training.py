@@ -18,7 +18,7 @@ from sitesift.errors import SitesiftError
 from sitesift.models import gate
 from sitesift.models.evaluation import results_of
 from sitesift.models.holdout import Page, freeze, shortfall, unseen
-from sitesift.models.modelfile import from_bytes, to_bytes
+from sitesift.models.modelfile import from_bytes, to_bytes, version_of
 from sitesift.models.origin import Story, with_origin
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import Lesson, ModelFile, Progress, Trained
@@ -26,7 +26,7 @@ from sitesift.records import Decision, Label
 from sitesift.settings import Settings, cores
 from sitesift.workers.material import Crawl, Material, counted
 from sitesift.workers.table import Table
-from sitesift.workers.versions import Versions, listing_of
+from sitesift.workers.versions import Versions, shelve
 
 if TYPE_CHECKING:
     from sitesift.models.analyser import Pretrained
@@ -92,11 +92,11 @@ class Training:
         content = to_bytes(trained.model)
         model = from_bytes(content, "that was trained")  # The gate tests what the workers would load.
         ruling = self._test(model, material, pages, pretrained)
-        listing = listing_of(model)
-        ruling = transact(self._engine, lambda c: self._store(c, number, listing, content, trained, ruling))
+        version = version_of(model)
+        ruling = transact(self._engine, lambda c: self._store(c, number, version, content, trained, ruling))
         if ruling.decision is Decision.PROMOTED:
             self._versions.queue_refresh()
-        return Report(listing.version, ruling, len(labelled) + len(pool))
+        return Report(version, ruling, len(labelled) + len(pool))
 
     def _gather(self) -> tuple[Material, list[Page]]:
         """Every page is on its side, and the sides are stored, before any is learnt from."""
@@ -139,7 +139,7 @@ class Training:
         trained = self._recipe.train(lesson, pretrained, self._progress)
         guessed = {guess.sample for guess in trained.pseudo_labels}
         learnt = [page.marks for page in (*labelled, *(page for page in pool if page.id in guessed))]
-        parent = listing_of(self._base).version if self._base else None
+        parent = version_of(self._base) if self._base else None
         counts = Counter(page.label for page in labelled if page.label)
         story = Story(parent, plan.seed, dict(plan.options), dict(counts), tuple(trained.rounds))
         return replace(trained, model=with_origin(trained.model, story, self._base, learnt))
@@ -169,7 +169,7 @@ class Training:
         self,
         connection: Connection,
         number: int,
-        listing: shelf.Listing,
+        version: str,
         content: bytes,
         trained: Trained,
         ruling: gate.Ruling,
@@ -177,17 +177,17 @@ class Training:
         lock(connection, "models")
         starter = self._versions.starter
         # The new version is active already if this transaction is being repeated.
-        overtaken = (shelf.promoted(connection) or starter) not in (self._rival_version, listing.version)
+        overtaken = (shelf.promoted(connection) or starter) not in (self._rival_version, version)
         if overtaken and ruling.decision is Decision.PROMOTED:
             reason = f"the active model changed during the training; it was {ruling.reason}"
             ruling = gate.Ruling(Decision.UNDECIDED, reason, ruling.figures)
         won = ruling.decision is Decision.PROMOTED
-        shelf.register_model(connection, listing, content if won or self._plan.keep_unpromoted else b"")
+        shelve(connection, version, trained.model, content if won or self._plan.keep_unpromoted else b"")
         guesses = () if self._plan.table else trained.pseudo_labels  # A table's rows are not sites.
         rounds = [asdict(each) for each in trained.rounds]
-        end_training(connection, number, guesses, version=listing.version, rounds=rounds, **ruling._asdict())
+        end_training(connection, number, guesses, version=version, rounds=rounds, **ruling._asdict())
         if won:
-            shelf.promote(connection, listing.version, starter)
+            shelf.promote(connection, version, starter)
         return ruling
 
 

@@ -6,7 +6,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from sitesift.db import refresh, shelf
 from sitesift.db.transactions import transact
@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from sitesift.models.analyser import Analyser, Pretrained
 
 
-def listing_of(model: ModelFile) -> shelf.Listing:
-    whole_screen = recipe_named(model.recipe).reads_whole_screen
-    return shelf.Listing(version_of(model), model.recipe, story_of(model).parent, whole_screen)
+def shelve(connection: Connection, version: str, model: ModelFile, content: bytes = b"") -> None:
+    """Without `content` it is only named in the history."""
+    whole_screen, parent = recipe_named(model.recipe).reads_whole_screen, story_of(model).parent
+    shelf.register_model(connection, version, model.recipe, parent=parent, reads_whole_screen=whole_screen)
+    if content:
+        shelf.store_file(connection, version, content)
 
 
 class Versions:
@@ -32,7 +35,7 @@ class Versions:
         self.engine = engine
         self.starter = version_of(read_model())
         """That of the installed release. Its file is never stored, so an upgrade brings the new one."""
-        transact(engine, partial(shelf.register_starter, starter=shelf.Listing(self.starter, STARTER_RECIPE)))
+        transact(engine, partial(shelf.register_starter, version=self.starter, recipe=STARTER_RECIPE))
 
     def active(self) -> str:
         return transact(self.engine, shelf.promoted) or self.starter
@@ -75,12 +78,12 @@ class Versions:
 
     def take_in(self, path: Path, settings: Settings) -> str:
         model = read_model(path)
-        listing = listing_of(model)
         from sitesift.models.analyser import Analyser, Pretrained
 
-        Analyser(model, Pretrained.load(settings, cores())).prove()
-        transact(self.engine, partial(shelf.register_model, listing=listing, content=to_bytes(model)))
-        return listing.version
+        analyser = Analyser(model, Pretrained.load(settings, cores()))
+        analyser.prove()
+        transact(self.engine, partial(shelve, version=analyser.version, model=model, content=to_bytes(model)))
+        return analyser.version
 
     def promote(self, version: str) -> None:
         self._require_file(version)
@@ -127,5 +130,5 @@ class ActiveAnalyser:
 
         model = self._versions.in_use(self._settings)
         analyser = Analyser(model, self._pretrained, full_ocr=self._settings.full_ocr)
-        transact(self._versions.engine, partial(shelf.register_model, listing=listing_of(model)))
+        transact(self._versions.engine, partial(shelve, version=analyser.version, model=model))
         return analyser
