@@ -41,7 +41,7 @@ class Adaptation:
     inherited: Corrections
     """From labels that were no longer at hand, as when the model came from elsewhere."""
     picture: Linear
-    """On picture_features: joins a picture's two views."""
+    """On joining_features: joins a picture's two views."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -74,14 +74,14 @@ class Adaptation:
                 picture,
                 look=float(looks[slot][0]) if slot in looks else None,
                 words=Odds.of(words[slot]) if slot in words else None,
-                odds=picture_odds(self.picture, evidence, answers, slot),
+                odds=joined_odds(self.picture, evidence, answers, slot),
             )
             for slot, picture in enumerate(sight.pictures, DOCUMENT + 1)
         ]
         return Sight(sight.page, answers["html"][DOCUMENT], words[DOCUMENT], pictures)
 
 
-def picture_features(evidence: Evidence, answers: Answers, slot: int) -> Floats:
+def joining_features(evidence: Evidence, answers: Answers, slot: int) -> Floats:
     """The starter's logit, moved as far as the views were on average; and how far the views differ."""
     logits = {view: its[slot][0] for view, its in answers.items() if slot in its}
     shift = np.mean([logit - evidence.rows[view][slot].answers[0] for view, logit in logits.items()])
@@ -89,8 +89,8 @@ def picture_features(evidence: Evidence, answers: Answers, slot: int) -> Floats:
     return np.array([evidence.pictures[slot] + shift, difference], np.float32)
 
 
-def picture_odds(joining: Linear, evidence: Evidence, answers: Answers, slot: int) -> Odds:
+def joined_odds(joining: Linear, evidence: Evidence, answers: Answers, slot: int) -> Odds:
     """Words that are bad tell the subject better than the look does."""
     look, words = answers["image"].get(slot), answers["ocr"].get(slot)
     subject = answers["ocr" if look is None or (words is not None and words[0] > 0) else "image"][slot]
-    return Odds.of(np.append(joining(picture_features(evidence, answers, slot)), subject[1]))
+    return Odds.of(np.append(joining(joining_features(evidence, answers, slot)), subject[1]))

@@ -27,12 +27,10 @@ def decide(
 ) -> Verdict:
     """`document` is the html view's opinion, and `text` is that of the page's own words alone."""
     has_own_subject = text.bad < 0.5 and size_of(page.whole.words) >= OWN_SUBJECT
-    discussion = len(page.whole.terms["discussion"]) if page.whole.terms["general"] else 0
-    on_topic = discussion > 1
-    findings = find_tampering(page.spam, on_topic=on_topic)
+    findings = find_tampering(page.spam, on_topic=page.on_topic)
     if document.label is Label.ATTRACTION and is_victim(page, findings):
         document = replace(document, bad=EXCUSED)
-    excused = on_topic or (bool(findings) and has_own_subject)
+    excused = page.on_topic or (bool(findings) and has_own_subject)
     odds = fuse(document, pool([picture.odds for picture in pictures]), excused=excused)
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
     unlabelled = why_no_label(capture, page.whole, odds, pictures, find_notice)
@@ -46,7 +44,7 @@ def decide(
         why.reverse()
     if unlabelled:
         why.append([f"its text is that of {unlabelled[1]}"])
-    reports = discussion > 0 and document.label is Label.NORMAL
+    reports = page.discussion > 0 and document.label is Label.NORMAL
     perhaps_victim = odds.label is not Label.NORMAL and (has_own_subject or reports)
     if perhaps_victim:
         why.append(["its own text is harmless, so it may be hacked or only carry advertisements"])

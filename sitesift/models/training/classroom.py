@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from sitesift.models.adaptation import Adaptation, Answers, picture_features, picture_odds
+from sitesift.models.adaptation import Adaptation, Answers, joining_features, joined_odds
 from sitesift.models.evidence import COLUMNS, DOCUMENT, Evidence
 from sitesift.models.families import deal
 from sitesift.models.fusion import Odds, fuse, pool
@@ -75,7 +75,7 @@ class Classroom:
         joining, labels = self._joining(), []
         for place in (self._places[sample.id] for sample in samples):
             evidence, answers = self._evidence[place], self._answers(place)
-            pictures = pool([picture_odds(joining, evidence, answers, slot) for slot in evidence.pictures])
+            pictures = pool([joined_odds(joining, evidence, answers, slot) for slot in evidence.pictures])
             labels.append(fuse(Odds.of(answers["html"][DOCUMENT]), pictures, excused=False).label)
         return labels
 
@@ -123,7 +123,7 @@ class Classroom:
                 True,
             )
             for slot in page.pictures:
-                features[place, slot] = picture_features(page, answers, slot)
+                features[place, slot] = joining_features(page, answers, slot)
         rows = torch.from_numpy(features)
 
         def line(change: Tensor) -> Tensor:

@@ -36,6 +36,15 @@ class PageText:
         """The spam links that a visitor sees, and that lead to other sites."""
         return [one for one in self.spam if one.link.offsite and not one.link.hidden]
 
+    @property
+    def discussion(self) -> int:
+        """How many signs there are that it speaks about the subject, as news and help services do."""
+        return len(self.whole.terms["discussion"]) if self.whole.terms["general"] else 0
+
+    @property
+    def on_topic(self) -> bool:
+        return self.discussion > 1
+
     def leaves_unproven(self, label: Label) -> bool:
         """Without a gambling or adult term, a flag rests on likeness alone, which a person should check."""
         terms = (passage.terms[key] for passage in (self.heading, self.whole) for key in ("gambling", "porn"))
