@@ -1,0 +1,47 @@
+"""The one training loop, and running a network over many rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sitesift.models.device import loading_libraries
+from sitesift.models.heads import Floats
+
+with loading_libraries():
+    import torch
+    from torch.utils.data import DataLoader
+
+BATCH = 16
+RATE = 1e-3
+
+
+def fit(
+    network: torch.nn.Module,
+    rates: Mapping[torch.nn.Module, float],
+    examples: Sequence[tuple[Any, ...]],
+    epochs: int,
+    report: Callable[[int, int], None],
+) -> None:
+    """Adam on `network.loss(*batch)`, for the parts that have a rate. Seed it with torch.manual_seed."""
+    network.eval().requires_grad_(False)
+    groups = [{"params": p.train().requires_grad_().parameters(), "lr": rate} for p, rate in rates.items()]
+    optimiser = torch.optim.Adam(groups, fused=True)
+    batches, device = DataLoader(examples, BATCH, shuffle=True), _device_of(network)
+    for epoch in range(epochs):
+        for done, batch in enumerate(batches, epoch * len(batches) + 1):
+            network.loss(*(column.to(device) for column in batch)).backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            report(done, epochs * len(batches))
+
+
+def run(network: torch.nn.Module, rows: Sequence[Any]) -> Floats:
+    network.eval()
+    with torch.no_grad():
+        outputs = [network(batch.to(_device_of(network))) for batch in DataLoader(rows, BATCH)]
+    return np.asarray(torch.cat(outputs).cpu())
+
+
+def _device_of(network: torch.nn.Module) -> torch.device:
+    return next(network.parameters()).device
