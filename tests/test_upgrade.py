@@ -21,8 +21,8 @@ RELEASED_ROWS = """
     INSERT INTO sites (url_hash, url, host) VALUES (:hash, 'https://a.example/', 'a.example');
     INSERT INTO captures (site_id, archive, list, route, scanned_at, final_url, state, notes, chain, passing,
             title, document, screenshot)
-        VALUES (1, '', 'list', '', '2027-01-01 00:00:00.000000', 'https://a.example/', 'ok', '[]', '[]', false,
-            'School', :hash, :hash);
+        VALUES (1, '', 'list', '', '2027-01-01 00:00:00.000000', 'https://a.example/', 'ok', '[]', '[]',
+            false, 'School', :hash, :hash);
     INSERT INTO verdicts (site_id, capture_id, is_current, judged_at, state, label, confidence, needs_review,
             tampered, scores, reasons, findings, ocr, model)
         VALUES (1, 1, true, '2027-01-01 00:00:00.000000', 'ok', 'normal', 0.9, true, true, '{}', '["why"]',

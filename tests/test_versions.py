@@ -16,7 +16,7 @@ from sitesift.db import captures, shelf
 from sitesift.db.retry import Selection, retry
 from sitesift.db.tallies import Stage
 from sitesift.errors import SitesiftError
-from sitesift.models.model import STARTER, Model
+from sitesift.models.model import STARTER
 from sitesift.models.modelfile import from_bytes, read_model, to_bytes, version_of
 from sitesift.models.recipes.base import ModelFile
 from sitesift.records import Box, OcrLine, State, Verdict
@@ -39,7 +39,7 @@ def take_in(school, tmp_path):
 
 def test_the_starter_keeps_its_file_and_its_version():
     assert to_bytes(read_model()) == STARTER.read_bytes()
-    assert version_of(read_model()) == f"starter-{Model.load(STARTER).digest}"
+    assert version_of(read_model()) == "starter-0998dcdd"
 
 
 @settings(derandomize=True, deadline=None)

@@ -114,7 +114,8 @@ class Table(Material):
     def _render(self, settings: Settings, progress: Progress) -> dict[Path, int]:
         """As `scan` does saved pages: each request is answered from the page's folder, or refused."""
         paths = list(dict.fromkeys(row.html for row in self._rows.values() if row.html))
-        intake = Intake(self._engine, Order("table", timedelta.max), settings, waits=False)
+        # A page that was rendered before still awaits analysis, so only those that failed are tried again.
+        intake = Intake(self._engine, Order("table", timedelta(0)), settings, waits=False)
         receipts = list(intake.read(list(map(str, paths))))
         for left in capture_archives(self._engine, settings, intake):
             progress("Rendering", len(paths) - left, len(paths))
