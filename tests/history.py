@@ -7,7 +7,7 @@ from queueing import DEAD, GAMBLING, NORMAL, PAGE, Queue
 
 from sitesift.db import captures
 from sitesift.db.tallies import Stage
-from sitesift.db.verdicts import register_model
+from sitesift.db.shelf import register_model
 from sitesift.records import Document, Finding, Label
 
 CASINO = replace(GAMBLING, scores={"html": {"normal": 0.05, "gambling": 0.95}, "ocr": None}, model="v1")

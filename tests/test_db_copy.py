@@ -19,7 +19,7 @@ from sitesift.db.copying import TABLES, copy_database
 from sitesift.db.engine import open_database
 from sitesift.db.snapshot import snapshot
 from sitesift.db.tables import blobs, hosts, workers
-from sitesift.db.verdicts import register_model
+from sitesift.db.shelf import register_model
 from sitesift.errors import SitesiftError
 from sitesift.settings import Settings, load_settings
 from sitesift.workers.processes import identity
