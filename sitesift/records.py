@@ -39,6 +39,21 @@ class Outcome(StrEnum):
     REJECTED = "rejected"
 
 
+class Origin(StrEnum):
+    """Who gave a real label."""
+
+    PERSON = "person"
+    IMPORT = "import"
+
+
+class Decision(StrEnum):
+    """What the gate made of a trained model."""
+
+    PROMOTED = "promoted"
+    REFUSED = "refused"
+    UNDECIDED = "undecided"
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """One URL of a source, or one line that gave none."""
@@ -177,4 +192,36 @@ class Verdict:
     """Each view's probability of each label; None for a view that abstained."""
     findings: tuple[Finding, ...] = ()
     ocr: tuple[OcrLine, ...] = ()
+    screen_lines: tuple[OcrLine, ...] | None = None
+    """The OCR of the whole screenshot, if the model needed it."""
     model: str | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    """A page in the state `ok`, to learn from or to be tested on."""
+
+    id: int
+    capture: Capture
+    family: str
+    label: Label | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PseudoLabel:
+    sample: int
+    round: int
+    label: Label
+    votes: dict[str, tuple[Label, float] | None]
+    """Each view's label and confidence; None for a view that abstained."""
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """Round 0 is the training on real labels alone."""
+
+    number: int
+    phase: str
+    taken: dict[Label, int]
+    scores: dict[str, float]
+    """Macro-F1 on the validation split: of each view, and of the model as `fused`."""

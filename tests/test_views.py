@@ -12,7 +12,7 @@ from sqlalchemy import inspect
 from sitesift.cli.output import print_rows
 from sitesift.db.engine import open_database
 from sitesift.db.query import run_query
-from sitesift.db.verdicts import register_model
+from sitesift.db.shelf import register_model
 from sitesift.records import Finding, Hop, Label
 from sitesift.settings import load_settings
 
