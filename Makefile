@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON ?= $(shell cat .python-version)
+UV := .uv/bin/uv
 BIN := .venv/bin
 CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
@@ -28,12 +29,18 @@ setup: $(INSTALLED)
 	@$(BIN)/python scripts/fetch_weights.py
 
 system:
-	@PYTHON=$(PYTHON) scripts/system.sh base
+	@scripts/system.sh base
 
-$(INSTALLED): pyproject.toml constraints.txt | system
+# uv finds the right Python, or downloads it. Started from /, since pyenv refuses to run here without that Python.
+$(UV): | system
+	cd / && python3 -m venv --clear "$(CURDIR)/.uv"
+	.uv/bin/pip install --quiet uv==0.14.0
+
+$(INSTALLED): export UV_SYSTEM_CERTS = true
+$(INSTALLED): pyproject.toml constraints.txt .python-version | $(UV)
 	@echo "Installing what is missing from .venv (from nothing: about 3 GB to download, 7 GB on disk)" >&2
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -V 2>&1 | grep -qF " $$(cat .python-version)." || $(UV) venv --clear --seed --python $(PYTHON) .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
 # Both need the corpus, as in `make starter DATA=path/to/corpus`.

@@ -1,6 +1,6 @@
 """Measures what 100 labels teach a starter about a language that it does not know, and what it forgets.
 
-The shipped starter has seen the whole corpus, so one is trained here on `train`, with nothing in two languages:
+The shipped starter has seen the whole corpus, so one is trained here on `train` without two languages:
 no rows, no model-written texts and no vocabulary. Labels are drawn from `train`, and scores are on `test`.
 """
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from redis import Redis
 
@@ -18,7 +18,6 @@ from benchmarks.cluster import Cluster, Rows, new_cluster
 from sitesift.db.schema import ensure_schema
 from sitesift.demo.server import serve_sites
 
-T = TypeVar("T")
 PATIENCE_SECONDS = 240
 
 
@@ -62,7 +61,7 @@ class Drill:
         time.sleep(2)
         self._cluster.postgres.start()
 
-    def until(self, condition: Callable[[], T | None]) -> T:
+    def until[T](self, condition: Callable[[], T | None]) -> T:
         give_up_at = time.monotonic() + PATIENCE_SECONDS
         while not (answer := condition()):
             if time.monotonic() > give_up_at:

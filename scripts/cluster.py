@@ -115,7 +115,7 @@ class Cluster:
 def _require_free(name: str, port: int) -> None:
     try:
         socket.create_server(("127.0.0.1", port)).close()
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise SitesiftError(f"port {port} is not free for {name}: set {name.upper()}_PORT") from None
 
 

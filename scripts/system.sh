@@ -37,12 +37,7 @@ has_font() { has fc-list && [ -n "$(fc-list "$1")" ]; }
 has_library() { ldconfig -p | grep -qF "$1"; }
 
 base() {
-    python=${PYTHON:-python3}
-    if has "$python" && ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        say "sitesift needs Python 3.11 or newer: name one, as in 'make PYTHON=python3.11 setup'"
-        return 1
-    fi
-    "$python" -c 'import ensurepip' 2>/dev/null || need "$(basename "$python")-venv" 15
+    (cd / && python3 -c 'import ensurepip' 2>/dev/null) || need python3-venv 15
     # OpenCV, which paddleocr imports, links to these two.
     has_library libGL.so.1 || need libgl1 40
     has_library libglib-2.0.so.0 || need libglib2.0-0 2

@@ -134,7 +134,7 @@ def test_pages_judged_together_get_their_own_verdicts(pretrained, judge):
         captured(ILLUSTRATED["lying font"], FAIR),
         captured(ILLUSTRATED["slices"], FAIR),
     ]
-    together = Analyser(Model.load(STARTER), pretrained).judge(captures)
+    together = Analyser(read_model(), pretrained).judge(captures)
     for verdict, alone in zip(together, map(judge, captures), strict=True):
         assert (verdict.label, verdict.ocr) == (alone.label, alone.ocr)
         assert verdict.confidence == pytest.approx(alone.confidence, abs=0.01)

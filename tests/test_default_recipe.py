@@ -116,7 +116,8 @@ def test_bare_text_gains_too_and_the_labels_that_were_not_given_are_kept(adapted
     assert np.mean([verdict.label is s.label for verdict, s in zip(verdicts, UNSEEN, strict=True)]) >= 0.9
     known = [text for texts in TEXTS.values() for text in texts]
     known.append(
-        "Best online casinos reviewed and ranked: compare welcome bonuses, then visit our top 10 partner sites"
+        "Best online casinos reviewed and ranked: compare welcome bonuses, "
+        "then visit our top 10 partner sites"
     )
     labels = [verdict.label for verdict in before.classify(known)]
     assert set(labels) == set(Label)

@@ -91,7 +91,7 @@ def test_any_mode(ocr, mode):
 
 def test_pictures_read_together_are_read_as_alone(ocr):
     images, limits = [SLOTS, Image.new("RGB", (2, 2)), STRIP, BANNER], [None, None, None, 1]
-    assert ocr.read_all(images, limits) == list(map(ocr.read, images, limits))
+    assert ocr.read_all(images, limits) == list(map(ocr.read, images, limits, strict=True))
 
 
 @pytest.fixture

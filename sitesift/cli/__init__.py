@@ -42,7 +42,7 @@ class Commands(click.Group):
                 logging.getLogger(__name__).error("%s", error)
                 sys.exit(1)
             raise click.ClickException(printable(str(error))) from None
-        except (click.exceptions.Exit, click.exceptions.NoArgsIsHelpError):  # Help, which stays as it is.
+        except click.exceptions.Exit, click.exceptions.NoArgsIsHelpError:  # Help, which stays as it is.
             raise
         except click.UsageError as error:
             raise click.UsageError(printable(error.format_message()), error.ctx) from None

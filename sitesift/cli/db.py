@@ -78,7 +78,7 @@ def remove_analyst(name: str) -> None:
     say(f"Removed {name}.")
 
 
-def _postgresql() -> "Engine":
+def _postgresql() -> Engine:
     from sitesift.db.engine import database_url, open_database
 
     settings = options.current_settings()

@@ -48,7 +48,7 @@ def evaluate(version: str | None, table: str | None, report: Path | None, style:
     say(f"The report is in {report}")
 
 
-def _print_scores(scores: Sequence["Scores"], style: str) -> None:
+def _print_scores(scores: Sequence[Scores], style: str) -> None:
     from sitesift.models.assessment import FIGURES
 
     ends = ("",) if style == "table" else ("", "_low", "_high")

@@ -25,7 +25,7 @@ def models() -> None:
     """Manage the versions of the model. A VERSION may also be `starter` or `active`."""
 
 
-def open_versions(**flags: Any) -> tuple["Versions", "Settings"]:
+def open_versions(**flags: Any) -> tuple[Versions, Settings]:
     from sitesift.db.engine import open_database
     from sitesift.workers.versions import Versions
 
@@ -144,7 +144,7 @@ def import_model(file: Path, **flags: Any) -> None:
     say(f"`sitesift evaluate --model {version}` tests it, and `sitesift models promote` makes it active.")
 
 
-def see_refresh_through(versions: "Versions", settings: "Settings", *, wait: bool = True) -> None:
+def see_refresh_through(versions: Versions, settings: Settings, *, wait: bool = True) -> None:
     from sitesift.cli.progress import show_progress
     from sitesift.db.refresh import RUN
     from sitesift.db.runs import jobs_left

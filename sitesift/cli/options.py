@@ -36,7 +36,7 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def current_settings(**flags: Any) -> "Settings":
+def current_settings(**flags: Any) -> Settings:
     from sitesift.settings import load_settings
 
     meta = click.get_current_context().meta
@@ -45,7 +45,7 @@ def current_settings(**flags: Any) -> "Settings":
     return settings
 
 
-def visiting_settings(**flags: Any) -> "Settings":
+def visiting_settings(**flags: Any) -> Settings:
     """Refuses a mistyped proxy or resolver before anything is queued or started."""
     settings = current_settings(**flags)
     if settings.proxy or settings.resolver:

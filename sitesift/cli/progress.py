@@ -20,7 +20,7 @@ class _PaceColumn(ProgressColumn):
         return Text(_pace(task), no_wrap=True)
 
 
-def show_progress(verb: str, total: int, countdown: Generator[int, None, None]) -> None:
+def show_progress(verb: str, total: int, countdown: Generator[int]) -> None:
     """`countdown` does the work, and yields how much is left."""
     with closing(countdown), following("pages") as progress:
         for left in countdown:

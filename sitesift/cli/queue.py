@@ -86,7 +86,7 @@ def queue(
         )
 
 
-def _without_new_database(settings: "Settings") -> "Settings":
+def _without_new_database(settings: Settings) -> Settings:
     """Where there is no SQLite file yet, an empty one that lasts for this command gives the same outcomes."""
     from sitesift.db.engine import is_yet_to_be_made
 

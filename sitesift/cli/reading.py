@@ -17,7 +17,7 @@ def prompt_if_typed(sources: Sequence[str]) -> None:
         say("Reading from the keyboard; Ctrl-D ends the input.")
 
 
-def accounted(receipts: Iterable["Receipt"], *, dry_run: bool = False) -> Iterator["Receipt"]:
+def accounted(receipts: Iterable[Receipt], *, dry_run: bool = False) -> Iterator[Receipt]:
     """If a source cannot be read, the error says what became of those before it."""
     gc.set_threshold(200_000)  # At the default of 700, collecting takes a third of a long list's time.
     kept = 0

@@ -45,7 +45,7 @@ def scan(
     run_scan(sources, settings, Order(list_name, max_age, priority), style)
 
 
-def _leave_to_the_workers(flags: Sequence[str], settings: "Settings") -> None:
+def _leave_to_the_workers(flags: Sequence[str], settings: Settings) -> None:
     """To visit without a proxy or robots.txt that was asked for cannot be undone, so that is refused."""
     for name in flags:
         message = f"in a cluster, --{name.replace('_', '-')} is a flag of `sitesift worker`, not of the scan"
@@ -54,7 +54,7 @@ def _leave_to_the_workers(flags: Sequence[str], settings: "Settings") -> None:
         say(f"Note: {message}")
 
 
-def run_scan(sources: Sequence[str], settings: "Settings", order: "Order", style: str) -> None:
+def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: str) -> None:
     from sitesift.cli.progress import show_progress
     from sitesift.db.engine import open_database
     from sitesift.db.runs import ROW_FIELDS

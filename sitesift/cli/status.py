@@ -47,7 +47,7 @@ def status(watch: bool, interval: int, full: bool, style: str) -> None:
         print_rows(style, [f.name for f in fields(ListStatus)], map(astuple, next(overviews).lists))
 
 
-def _overviews(engine: "Engine", interval: int | None) -> Iterator["Overview"]:
+def _overviews(engine: Engine, interval: int | None) -> Iterator[Overview]:
     from sitesift.db.overview import read_overview
     from sitesift.db.transactions import transact
 

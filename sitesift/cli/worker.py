@@ -35,7 +35,7 @@ def worker(roles: Sequence[str], check: bool, **flags: Any) -> None:
         _work(settings, tuple(dict.fromkeys(roles)) or ROLES)
 
 
-def _work(settings: "Settings", roles: Sequence[str]) -> None:
+def _work(settings: Settings, roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.crawl import CrawlPlan
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post, learn_post
@@ -60,7 +60,7 @@ def _work(settings: "Settings", roles: Sequence[str]) -> None:
             time.sleep(0.5)
 
 
-def _check(settings: "Settings", roles: Sequence[str]) -> None:
+def _check(settings: Settings, roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.processes import local_roles
 

@@ -34,7 +34,7 @@ def database_url(settings: Settings) -> URL:
         return URL.create("sqlite", database=str(settings.home / "sitesift.db"))
     try:
         url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise SitesiftError("the database URL must look like postgresql://user:password@host/name") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         return url.set(drivername="postgresql+psycopg2")

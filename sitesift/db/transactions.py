@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, Table, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
@@ -22,10 +21,8 @@ PASSING_SQLSTATES = ("08", "40", "53300", "57P01", "57P02", "57P03", "25P03")
 
 LOCK_SPACE = int.from_bytes(b"sift")
 
-T = TypeVar("T")
 
-
-def transact(engine: Engine, work: Callable[[Connection], T]) -> T:
+def transact[T](engine: Engine, work: Callable[[Connection], T]) -> T:
     """`work` may run several times, and takes effect once."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     failures = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ MAX_FULL_PRECISION = 1000
 MAX_VALUE = 1e4
 
 Arrays = Mapping[str, NDArray[Any]]
-Part = TypeVar("Part")
 
 
 class DamagedModel(SitesiftError):
@@ -38,7 +37,7 @@ def _stored(array: Any) -> Any:
     return np.ascontiguousarray(array, np.float16 if halved else None)
 
 
-def build(kind: type[Part], arrays: Arrays, prefix: str = "") -> Part:
+def build[Part](kind: type[Part], arrays: Arrays, prefix: str = "") -> Part:
     return kind(
         **{
             name: build(its, arrays, f"{prefix}{name}.")

@@ -35,7 +35,7 @@ class TextClassifier:
         pages = read_pages([Document(visible_text=text) for text in texts], self._encoder, self._vocabulary)
         answers, wholes = self._words.judge(pages)
         answers[:, :1] = self._words.bare(answers[:, :1])
-        sights = list(map(Sight, pages, answers, wholes[:, :3]))
+        sights = list(map(Sight, pages, answers, wholes[:, :3], strict=True))
         if self._adaptation:
             sights = [self._adaptation.correct(sight, of_document(sight)) for sight in sights]
         return [self._verdict(sight.page, Odds.of(sight.document)) for sight in sights]

@@ -23,8 +23,8 @@ def rule(new: Results, active: Results, active_version: str) -> Ruling:
     figures = {"against": active_version, "normal": normal, "bad": bad, "new": ours, "active": theirs}
     if min(normal, bad) < MIN_PAGES:
         reason = (
-            f"the frozen set has {normal} normal and {bad} bad pages, and the gate needs {MIN_PAGES} of each: "
-            "label more sites, from different families"
+            f"the frozen set has {normal} normal and {bad} bad pages, and the gate needs {MIN_PAGES} of "
+            "each: label more sites, from different families"
         )
         return Ruling(Decision.UNDECIDED, reason, figures if new else None)
     facts = (

@@ -27,7 +27,8 @@ class AdaptedJudge:
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
         sights = self.viewer.see(captures)
         if self.adaptation:
-            sights = list(map(self.adaptation.correct, sights, gather(sights, self.viewer.pretrained.image)))
+            gathered = gather(sights, self.viewer.pretrained.image)
+            sights = list(map(self.adaptation.correct, sights, gathered, strict=True))
         find_notice = self.viewer.model.words.find_notice
         return [
             decide(capture, seen.page, Odds.of(seen.document), Odds.of(seen.text), seen.pictures, find_notice)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from math import ceil
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,10 +27,9 @@ MIN_LINE_WIDTH = 160
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
-Result = TypeVar("Result")
 
 
-class Network(ABC, Generic[Result]):
+class Network[Result](ABC):
     """PaddleOCR prepares the inputs and decodes the outputs."""
 
     sides: ClassVar[tuple[int, ...]]

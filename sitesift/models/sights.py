@@ -29,7 +29,7 @@ class Sight:
 
 class Viewer:
     def __init__(
-        self, model: Model, pretrained: "Pretrained", vocabulary: Vocabulary, *, full_ocr: bool = False
+        self, model: Model, pretrained: Pretrained, vocabulary: Vocabulary, *, full_ocr: bool = False
     ) -> None:
         self.model, self.pretrained, self._vocabulary = model, pretrained, vocabulary
         image = ImageView(pretrained.image, model.glance, model.close_look)

@@ -1,7 +1,6 @@
 """Reads the database for a request, which cannot wait for it as a worker does."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from fastapi import Request
 from sqlalchemy import Connection
@@ -10,10 +9,8 @@ from sqlalchemy.exc import DBAPIError
 from sitesift.db.transactions import cause_of
 from sitesift.errors import SitesiftError
 
-T = TypeVar("T")
 
-
-def read(request: Request, query: Callable[[Connection], T], *, retry: bool = True) -> T:
+def read[T](request: Request, query: Callable[[Connection], T], *, retry: bool = True) -> T:
     try:
         with request.app.state.engine.connect() as connection:
             return query(connection)

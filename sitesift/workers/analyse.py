@@ -28,7 +28,7 @@ BATCH = {"cpu": 4, "cuda": 32}
 MAX_FAILED_IN_A_ROW = 8
 
 
-def load_analyser(shift: Shift, settings: Settings, threads: int) -> "ActiveAnalyser":
+def load_analyser(shift: Shift, settings: Settings, threads: int) -> ActiveAnalyser:
     from sitesift.models.analyser import Pretrained  # Takes seconds, so only in the process that needs it.
     from sitesift.workers.versions import ActiveAnalyser
 
@@ -38,7 +38,7 @@ def load_analyser(shift: Shift, settings: Settings, threads: int) -> "ActiveAnal
 
 
 class Analysis:
-    def __init__(self, shift: Shift, analyser: "ActiveAnalyser") -> None:
+    def __init__(self, shift: Shift, analyser: ActiveAnalyser) -> None:
         self._shift, self._analyser = shift, analyser
         self._failed_in_a_row: set[int] = set()
 

@@ -59,7 +59,7 @@ class Intake:
                         raise
                     yield from written.get()
 
-    def _screen(self, entry: Entry, source: str, seen: "_Seen") -> tuple[Entry, Wanted | None]:
+    def _screen(self, entry: Entry, source: str, seen: _Seen) -> tuple[Entry, Wanted | None]:
         if entry.outcome is not Outcome.QUEUED or entry.url is None:
             return entry, None
         host = host_of(entry.url)

@@ -52,7 +52,7 @@ class Wish:
     bare: bool = False
     unscanned: bool = False
 
-    def ended(self, outcome: Fate, *reasons: str | None) -> "Wish":
+    def ended(self, outcome: Fate, *reasons: str | None) -> Wish:
         return replace(self, outcome=outcome, reason="; ".join(filter(None, reasons)) or None)
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
@@ -26,10 +26,8 @@ if TYPE_CHECKING:
 
 BATCH = 16
 
-T = TypeVar("T")
 
-
-def counted(doing: str, items: Sequence[T], progress: Progress) -> Iterator[T]:
+def counted[T](doing: str, items: Sequence[T], progress: Progress) -> Iterator[T]:
     for done, item in enumerate(items):
         progress(doing, done, len(items))
         yield item
@@ -56,7 +54,7 @@ class Material(ABC):
         """Whatever the recipe."""
         return False
 
-    def sample(self, page: Page, pretrained: "Pretrained", *, whole_screen: bool) -> Sample:
+    def sample(self, page: Page, pretrained: Pretrained, *, whole_screen: bool) -> Sample:
         capture = self.capture(page)
         if capture.screen_lines is None and (whole_screen or self.needs_screen_lines(page)):
             lines = (
@@ -69,7 +67,7 @@ class Material(ABC):
         return Sample(page.id, capture, page.family, page.label)
 
     def judge(
-        self, pages: Sequence[Page], analyser: "Analyser", pretrained: "Pretrained", progress: Progress
+        self, pages: Sequence[Page], analyser: Analyser, pretrained: Pretrained, progress: Progress
     ) -> list[Verdict]:
         verdicts: list[Verdict] = []
         for start in range(0, len(pages), BATCH):

@@ -46,7 +46,7 @@ class Scan:
                 self.pages.append((receipt.site_id, receipt.entry.archive))
             yield receipt
 
-    def work(self) -> Generator[int, None, None]:
+    def work(self) -> Generator[int]:
         """Yields the number of pages left, until there are none."""
         while left := self._left():
             yield sum(left.values())
@@ -91,7 +91,7 @@ class Scan:
         return left
 
 
-def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Generator[int, None, None]:
+def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Generator[int]:
     """Leaves the analysis to the workers. Yields the number of pages left."""
     plan = CrawlPlan(intake.run, intake.archives, live=False, keeps_pace=False)
 
@@ -104,7 +104,7 @@ def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Gene
             yield from (left[Stage.REPLAY] for left in _follow(crew, to_replay))
 
 
-def analyse_run(engine: Engine, settings: Settings, run: str) -> Generator[int, None, None]:
+def analyse_run(engine: Engine, settings: Settings, run: str) -> Generator[int]:
     """For jobs that need no crawler. Yields the number of pages left."""
     with Crew(engine, analyse_posts(settings, run)) as crew:
         for left in _follow(crew, lambda: transact(engine, partial(runs.jobs_left, run=run))):

@@ -121,7 +121,7 @@ class Training:
         return material, pages
 
     def _train(
-        self, material: Material, labelled: list[Page], pool: list[Page], pretrained: "Pretrained"
+        self, material: Material, labelled: list[Page], pool: list[Page], pretrained: Pretrained
     ) -> Trained:
         plan = self._plan
         samples = [
@@ -145,7 +145,7 @@ class Training:
         return replace(trained, model=with_origin(trained.model, story, self._base, learnt))
 
     def _test(
-        self, model: ModelFile, material: Material, pages: list[Page], pretrained: "Pretrained"
+        self, model: ModelFile, material: Material, pages: list[Page], pretrained: Pretrained
     ) -> gate.Ruling:
         from sitesift.models.analyser import Analyser
 

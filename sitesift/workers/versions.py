@@ -108,7 +108,7 @@ class Versions:
 class ActiveAnalyser:
     """Changes its model when another is promoted. The setting `model` holds it to one file."""
 
-    def __init__(self, engine: Engine, settings: Settings, pretrained: "Pretrained") -> None:
+    def __init__(self, engine: Engine, settings: Settings, pretrained: Pretrained) -> None:
         self.device = pretrained.device
         self._versions, self._settings, self._pretrained = Versions(engine), settings, pretrained
         self._analyser = self._load()
@@ -125,7 +125,7 @@ class ActiveAnalyser:
     def _is_outdated(self) -> bool:
         return not self._settings.model and self._analyser.version != self._versions.active()
 
-    def _load(self) -> "Analyser":
+    def _load(self) -> Analyser:
         from sitesift.models.analyser import Analyser
 
         model = self._versions.in_use(self._settings)

@@ -15,7 +15,7 @@ from typing import IO, Any
 _BLOCK = 64 * 1024
 _MAX_SKIP = 1024 * 1024
 _MAX_COPIES = 32
-_COPIES: dict["PlainFile", IO[bytes]] = {}
+_COPIES: dict[PlainFile, IO[bytes]] = {}
 _UNPACKING = threading.Lock()
 
 

@@ -70,7 +70,7 @@ class SavedPage:
         try:
             path = (folder / name).resolve(strict=True)
             parts = (*path.relative_to(folder).parts, *Path(name).parts)
-        except (OSError, ValueError, RuntimeError):  # The last is for a loop of links.
+        except OSError, ValueError, RuntimeError:  # The last is for a loop of links.
             return None
         return path if path.is_file() and not any(part.startswith(".") for part in parts) else None
 

@@ -183,5 +183,5 @@ def _original_of(revisit: Record, originals: dict[str, _Answer]) -> _Answer:
 def _resolve(base: str, reference: str) -> str | None:
     try:
         return parse_address(ada_url.join_url(base, reference)).url.partition("#")[0]
-    except (ValueError, BadAddress):
+    except ValueError, BadAddress:
         return None

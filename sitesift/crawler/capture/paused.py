@@ -27,7 +27,7 @@ class Paused:
             headers = {field["name"].lower(): field["value"] for field in event["responseHeaders"]}
             self.answer = Served(self.url, event["responseStatusCode"], headers)
 
-    async def chunks(self) -> AsyncGenerator[bytes, None]:
+    async def chunks(self) -> AsyncGenerator[bytes]:
         """The decoded body. The browser inflates no more of it than is asked for."""
         stream = (await self._session.send("Fetch.takeResponseBodyAsStream", self._request))["stream"]
         try:

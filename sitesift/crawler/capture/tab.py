@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from playwright.async_api import BrowserContext, CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
@@ -25,8 +25,6 @@ NET_ERRORS = {
     "ERR_TIMED_OUT": State.TIMEOUT,
 }
 PASSING_NET_ERRORS = {"ERR_CONNECTION_RESET", "ERR_CONNECTION_CLOSED", "ERR_EMPTY_RESPONSE", "ERR_TIMED_OUT"}
-
-T = TypeVar("T")
 
 
 class Tab:
@@ -87,7 +85,7 @@ class Tab:
             finally:
                 self._limit = None
 
-    async def insist(self, command: Callable[[], Awaitable[T]]) -> T:
+    async def insist[T](self, command: Callable[[], Awaitable[T]]) -> T:
         """Runs a command, and stops the page's scripts if they keep it waiting."""
         answer = asyncio.ensure_future(command())
         # A heavy script on a busy machine looks like an endless one, so it gets what time we can spare.

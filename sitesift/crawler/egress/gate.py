@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from sitesift.crawler.egress import socks
 from sitesift.crawler.egress.addresses import canonical_host
@@ -14,7 +14,6 @@ MAX_CONNECTIONS = 256
 _CHUNK = 256 * 1024
 _LINGER_SECONDS = 2
 
-T = TypeVar("T")
 Target = tuple[str, int]
 
 
@@ -72,7 +71,7 @@ class Gate:
             connection.writer.transport.abort()
         self._parked.clear()
 
-    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def _spawn[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._traffic.add(task)
         task.add_done_callback(self._traffic.discard)

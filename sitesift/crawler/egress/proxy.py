@@ -34,7 +34,7 @@ class Proxy:
             self._user, self._password = unquote(parts.username or ""), unquote(parts.password or "")
             if not self._host.encode("idna") or parts.path.strip("/") or parts.query or parts.fragment:
                 raise ValueError
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise SitesiftError(
                 "bad setting proxy: expected http://, socks5:// or socks5h://, then"
                 " [USER:PASSWORD@]HOST[:PORT], with punctuation in the password percent-encoded"

@@ -73,11 +73,11 @@ class Resolver:
         try:
             async with asyncio.timeout(self._timeout):
                 found = await (self._ask_servers(host) if self._servers else _ask_system(host))
-        except (TimeoutError, dns.exception.Timeout):
+        except TimeoutError, dns.exception.Timeout:
             raise DialError(State.DNS_ERROR, f"looking up {host} timed out", passing=True) from None
         except (OSError, dns.resolver.NoNameservers) as error:
             raise DialError(State.DNS_ERROR, f"looking up {host} failed: {error}", passing=True) from None
-        except (ValueError, dns.exception.DNSException):
+        except ValueError, dns.exception.DNSException:
             raise DialError(State.DNS_ERROR, f"{host} is not a valid DNS name") from None
         if not found:
             raise DialError(State.DNS_ERROR, f"{host} has no address in DNS")
@@ -99,7 +99,7 @@ class Resolver:
     async def _query(self, host: str, kind: str) -> list[str]:
         try:
             return [record.address for record in await self._client.resolve(dns.name.from_text(host), kind)]
-        except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer):
+        except dns.resolver.NXDOMAIN, dns.resolver.NoAnswer:
             return []
 
 

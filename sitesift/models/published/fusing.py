@@ -24,7 +24,7 @@ class Fused(NamedTuple):
     def log_loss(self, truth: Sequence[int]) -> float:
         return float(-np.log(self.chances[range(len(truth)), truth] + FLOOR).sum())
 
-    def softened(self, temperature: float) -> "Fused":
+    def softened(self, temperature: float) -> Fused:
         return Fused(self.choices, _normalised(self.chances ** (1 / temperature)))
 
 

@@ -30,7 +30,7 @@ class PublishedJudge:
         views: Mapping[str, NetworkView],
         fuse: Callable[[Opinions], Fused],
         labels: Sequence[Label],
-        pretrained: "Pretrained",
+        pretrained: Pretrained,
     ) -> None:
         self._views, self._fuse, self._labels, self._pretrained = views, fuse, labels, pretrained
         self._find_notice = Model.from_arrays(read_model().arrays).words.find_notice

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -26,7 +26,6 @@ with loading_libraries():
     import torch
 
 VALIDATION_SHARE = 0.2
-Chosen = TypeVar("Chosen", bound=Options)
 Views = Mapping[str, NetworkView]
 Weights = Mapping[str, Mapping[str, Annotated[float, Field(ge=0, le=1)]]]
 
@@ -38,7 +37,7 @@ class Facts(BaseModel):
     temperature: float = Field(default=1, ge=min(TEMPERATURES), le=max(TEMPERATURES))
 
 
-class PublishedRecipe(ABC, Generic[Chosen]):
+class PublishedRecipe[Chosen: Options](ABC):
     reads_whole_screen = True
     name: str
     options: type[Chosen]
@@ -59,7 +58,7 @@ class PublishedRecipe(ABC, Generic[Chosen]):
         self.options.of(options)
         return LABELS_NEEDED
 
-    def train(self, lesson: Lesson, pretrained: "Pretrained", progress: Progress) -> Trained:
+    def train(self, lesson: Lesson, pretrained: Pretrained, progress: Progress) -> Trained:
         options = self.options.of(lesson.options)
         allowed = LABELS_NEEDED if options.labels == "binary" else Label
         labels = [label for label in allowed if any(s.label is label for s in lesson.labelled)]
@@ -90,7 +89,7 @@ class PublishedRecipe(ABC, Generic[Chosen]):
         model = ModelFile(self.name, arrays, facts.model_dump(mode="json"))
         return Trained(model, rounds.history, rounds.pseudo_labels)
 
-    def load(self, model: ModelFile, pretrained: "Pretrained", *, full_ocr: bool) -> PublishedJudge:
+    def load(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool) -> PublishedJudge:
         try:
             facts = Facts.model_validate(model.facts)
             options = self.options.of(facts.options)

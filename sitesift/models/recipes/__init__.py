@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 RECIPES = ("default", "itsa", "medal", "tri-training", "co-training")
 
 
-def recipe_named(name: str) -> "Recipe":
+def recipe_named(name: str) -> Recipe:
     """The starter is a model of the default recipe that has been taught nothing yet."""
     name = "default" if name == "starter" else name
     if name not in RECIPES:

@@ -1,4 +1,4 @@
-"""The default recipe: keeps a starter whole, and learns small corrections of its views from a user's labels."""
+"""The default recipe: keeps a starter whole, and learns small corrections of its views from new labels."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ MIN_LABELS = 5
 
 @dataclass(frozen=True)
 class Default:
-    policy: "Policy | None" = None
+    policy: Policy | None = None
     """Chooses pseudo-labels, in place of policies.guarded."""
     without: Collection[str] = ()
     """Languages whose model-written texts and vocabulary are not to be used."""
@@ -32,7 +32,7 @@ class Default:
             raise SitesiftError(f"the default recipe has no options, so not {next(iter(options))!r}")
         return {Label.NORMAL: MIN_LABELS}
 
-    def train(self, lesson: Lesson, pretrained: "Pretrained", progress: Progress) -> Trained:
+    def train(self, lesson: Lesson, pretrained: Pretrained, progress: Progress) -> Trained:
         from sitesift.models.training.adapting import adapt
 
         more = MIN_LABELS - sum(sample.label is not Label.NORMAL for sample in lesson.labelled)
@@ -42,7 +42,7 @@ class Default:
             )
         return adapt(lesson, pretrained, progress, self.policy, self.without)
 
-    def load(self, model: ModelFile, pretrained: "Pretrained", *, full_ocr: bool) -> PageJudge:
+    def load(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool) -> PageJudge:
         starter, adaptation = unpack(model)
         return AdaptedJudge(
             Viewer(starter, pretrained, Vocabulary(self.without), full_ocr=full_ocr), adaptation

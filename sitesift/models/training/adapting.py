@@ -36,7 +36,7 @@ _BAD_BIASES = ("glance.bias", "picture.bias", "calibration.bias", "porn.bias")
 
 def adapt(
     lesson: Lesson,
-    pretrained: "Pretrained",
+    pretrained: Pretrained,
     progress: Progress,
     policy: Policy | None,
     without: Collection[str],

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from sitesift.models.adaptation import Adaptation, Answers, joining_features, joined_odds
+from sitesift.models.adaptation import Adaptation, Answers, joined_odds, joining_features
 from sitesift.models.evidence import COLUMNS, DOCUMENT, Evidence
 from sitesift.models.families import deal
 from sitesift.models.fusion import Odds, fuse, pool

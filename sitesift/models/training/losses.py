@@ -14,7 +14,7 @@ STEPS = 50
 def pooled(logits: Tensor, present: Tensor) -> Tensor:
     """From [page, slot, ..., question] to [page, ..., question], as fusion.pool and fusion.fuse do.
 
-    The pictures' odds are averaged. Either they or the document can convict, and the worst part tells the kind.
+    The pictures' odds are averaged. Either they or the document can convict; the worst part tells the kind.
     """
     counts = present[:, 1:].sum(1, keepdim=True).clamp(min=1).expand_as(present).clone()
     counts[:, 0] = 1

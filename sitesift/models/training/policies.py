@@ -28,7 +28,7 @@ def majority(votes: Sequence[Vote | None]) -> Label | None:
 
 
 def guarded(pool: Sequence[Sample], ballots: Sequence[Ballot], teachers: Sequence[str]) -> dict[int, Label]:
-    """The pages of which the teachers are surest: a few of each family, and no label far more than the rest."""
+    """The pages of which the teachers are surest: a few of each family, no label far more than the rest."""
     found = [
         (*sure, place) for place, ballot in enumerate(ballots) if (sure := _sure_label(ballot, teachers))
     ]
