@@ -21,7 +21,9 @@ def verdicts_by_minute(connection: Connection) -> list[int]:
         in_order.where(verdicts.c.judged_at >= begun - timedelta(minutes=ago)).scalar_subquery()
         for ago in reversed(range(MINUTES))
     )
-    newest, *ids = connection.execute(select(select(func.max(verdicts.c.id)).scalar_subquery(), *firsts)).one()
+    newest, *ids = connection.execute(
+        select(select(func.max(verdicts.c.id)).scalar_subquery(), *firsts)
+    ).one()
     edges = [first or (newest or 0) + 1 for first in (*ids, None)]
     return [max(later - earlier, 0) for earlier, later in pairwise(edges)]
 

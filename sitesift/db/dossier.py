@@ -62,7 +62,9 @@ def urls_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
 def screenshot_of(connection: Connection, capture_id: int) -> AnyRow | None:
     """Its hash, with the latest verdict on it."""
     judged = select(captures.c.screenshot, verdicts).select_from(verdicts.join(captures))
-    return connection.execute(judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())).first()
+    return connection.execute(
+        judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())
+    ).first()
 
 
 def visit_again(connection: Connection, dossier: Dossier) -> None:

@@ -15,7 +15,9 @@ MAX_FOUNDERS = 8
 
 def uncompared(connection: Connection, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """The newest first, so that a long backlog does not keep today's sites waiting."""
-    waiting = select(*verdicts.c["id", "capture_id", "state"]).where(CURRENT, verdicts.c.mirror_group.is_(None))
+    waiting = select(*verdicts.c["id", "capture_id", "state"]).where(
+        CURRENT, verdicts.c.mirror_group.is_(None)
+    )
     return connection.execute(waiting.order_by(verdicts.c.capture_id.desc()).limit(limit)).all()
 
 

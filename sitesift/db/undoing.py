@@ -23,7 +23,9 @@ def last_act(connection: Connection, site_ids: Sequence[int]) -> str | None:
 
 def labels_of(connection: Connection, act: str) -> list[LabelRow]:
     first, last, time = act.split("-")
-    between = select(labels).where(labels.c.id.between(int(first), int(last)), labels.c.origin == Origin.PERSON)
+    between = select(labels).where(
+        labels.c.id.between(int(first), int(last)), labels.c.origin == Origin.PERSON
+    )
     rows = connection.execute(between.order_by(labels.c.id).limit(2 * MAX_LABELS))
     return [row for row in rows if _time_of(row) == time]
 

@@ -29,7 +29,7 @@ class Likeness:
     in_pictures: set[str]
     cells: NDArray[np.int16]
 
-    def mirrors(self, other: "Likeness") -> bool:
+    def mirrors(self, other: Likeness) -> bool:
         """Sites of one template can share most of their text, so titles and pictures are tested apart."""
         changed = np.abs(self.cells - other.cells).max(axis=2) > CHANGE
         return (
@@ -53,7 +53,9 @@ def likeness_of(capture: Capture) -> Likeness | None:
     if cells.std(axis=(0, 1)).max() < BLANK:
         return None
     in_pictures = " ".join(line.text for line in capture.picture_lines or capture.screen_lines or ())
-    return Likeness(bands.tolist(), _shingles(page.title, 3), _shingles(text, 8), _shingles(in_pictures, 3), cells)
+    return Likeness(
+        bands.tolist(), _shingles(page.title, 3), _shingles(text, 8), _shingles(in_pictures, 3), cells
+    )
 
 
 def _shingles(text: str, size: int) -> set[str]:

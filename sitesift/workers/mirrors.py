@@ -52,7 +52,7 @@ def _group_of(connection: Connection, capture_id: int) -> int:
     return group
 
 
-def _likeness(connection: Connection, capture_id: int) -> "Likeness | None":
+def _likeness(connection: Connection, capture_id: int) -> Likeness | None:
     from sitesift.models.likeness import likeness_of  # Slow, so only in the process that needs it.
 
     with suppress(OSError):  # A screenshot that cannot be decoded.
