@@ -12,12 +12,18 @@ from alembic.migration import MigrationContext
 from queueing import Queue, urls
 from sqlalchemy import create_engine, inspect, text
 
+from sitesift.db import trigrams
 from sitesift.db.engine import open_database
 from sitesift.db.schema import VERSION_TABLE
 from sitesift.db.tables import metadata
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.settings import load_settings
+
+
+def is_declared(name, *_):
+    """The index for searches differs between the databases, so it is not in the metadata."""
+    return not str(name).startswith(trigrams.INDEX)
 
 
 def constraints_and_indexes(connection):
@@ -30,6 +36,7 @@ def constraints_and_indexes(connection):
             [
                 (index["name"], {key: str(value) for key, value in index.get("dialect_options", {}).items()})
                 for index in found.get_indexes(name)
+                if is_declared(index["name"])
             ],
         )
         for name in metadata.tables
@@ -41,7 +48,7 @@ def test_the_migrations_build_the_schema_of_the_tables(engine, database, request
     if database == "postgresql":
         other = request.getfixturevalue("new_postgresql_database")().replace("://", "+psycopg2://")
     with engine.connect() as migrated, create_engine(other).connect() as created:
-        options = {"version_table": VERSION_TABLE, "compare_server_default": True}
+        options = {"version_table": VERSION_TABLE, "compare_server_default": True, "include_name": is_declared}
         assert compare_metadata(MigrationContext.configure(migrated, opts=options), metadata) == []
         metadata.create_all(created)
         assert constraints_and_indexes(migrated) == constraints_and_indexes(created)

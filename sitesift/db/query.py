@@ -26,6 +26,7 @@ SQLITE_READING = {
     sqlite3.SQLITE_RECURSIVE,
 }
 SQLITE_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "integrity_check", "quick_check"}
+SQLITE_PRAGMAS |= {"data_version"}  # The search index asks for it during a check.
 SQLITE_REFUSALS = ("not authorized", "authorization denied", "attempt to write", "cannot modify")
 # A write in a read-only transaction; a statement that is not a query; a missing privilege.
 POSTGRESQL_REFUSALS = {"25006", "42P11", "42501"}

@@ -165,6 +165,7 @@ verdicts = Table(
     _partial_index("verdicts_tampered", "capture_id", where="is_current AND tampered"),
     _partial_index("verdicts_overruled", "capture_id", where="is_current AND origin IS NOT NULL"),
     _partial_index("verdicts_in_doubt", "confidence", "capture_id", where="is_current AND needs_review"),
+    _partial_index("verdicts_held", "capture_id", where="is_current AND needs_review AND held IS NOT NULL"),
     CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),
     Index(
         "one_current_verdict",

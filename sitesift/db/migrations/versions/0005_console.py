@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from sitesift.db import trigrams
+
 revision = "0005"
 down_revision = "0004"
 
@@ -14,6 +16,7 @@ INDEXES = {
     "verdicts_tampered": ("verdicts", "capture_id", "is_current AND tampered"),
     "verdicts_overruled": ("verdicts", "capture_id", "is_current AND origin IS NOT NULL"),
     "verdicts_in_doubt": ("verdicts", "confidence capture_id", "is_current AND needs_review"),
+    "verdicts_held": ("verdicts", "capture_id", "is_current AND needs_review AND held IS NOT NULL"),
     "verdicts_by_judged_at": ("verdicts", "judged_at id", None),
     "captures_by_list": ("captures", "list id", None),
     "captures_by_document": ("captures", "document", "document IS NOT NULL"),
@@ -40,6 +43,7 @@ def upgrade() -> None:
         where = sa.text(condition) if condition else None
         op.create_index(name, table, columns.split(), sqlite_where=where, postgresql_where=where)
     op.execute(LABEL_CHANGES)
+    trigrams.create_index(op.get_bind())
 
 
 def _add_tables() -> None:
