@@ -63,7 +63,32 @@ browser() {
 servers() {
     has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need postgresql 60
     has redis-server || need redis-server 2
+    # The programs that the tests load blocklists into. These two packages hold no service.
+    has named-checkzone || need bind9-utils 2
+    has dnsmasq || need dnsmasq-base 1
     install_needed
+    unpack unbound squid
+}
+
+# Installing these packages would start their services, so only their programs are taken, into .venv.
+unpack() {
+    for program in "$@"; do
+        has "$program" || [ -x ".venv/bin/$program" ] && continue
+        has apt-get || { say "There is no apt here: install $program" && return 1; }
+        say "Unpacking Debian's $program into .venv (about 3 MB to download)"
+        apt-cache show "$program" >/dev/null 2>&1 || apt_get update || true
+        folder=$(mktemp -d)
+        (cd "$folder" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$program")
+        packages="" megabytes=0
+        for library in $(dpkg-deb --field "$folder"/*.deb Depends | grep -oE '\blib[^ ,]+' | grep -v perl); do
+            dpkg-query --status "$library" 2>/dev/null | grep -q 'ok installed' || need "$library" 1
+        done
+        install_needed
+        dpkg-deb --extract "$folder"/*.deb "$folder"
+        # Debian's squid is named after its TLS library.
+        cp "$(ls "$folder/usr/sbin/$program" "$folder/usr/sbin/$program-gnutls" 2>/dev/null | head -1)" ".venv/bin/$program"
+        rm -r "$folder"
+    done
 }
 
 # For the test of docker-compose.yml, which needs no Docker engine. Debian 12's docker-compose is too old.
