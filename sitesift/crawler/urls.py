@@ -46,7 +46,7 @@ def parse_address(text: str) -> Address:
         raise BadAddress(f"longer than {MAX_URL_LENGTH:,} characters")
     if match := _ALREADY_NORMAL.fullmatch(text):
         scheme, host, ending, path = match.groups()
-        if len(host) <= MAX_HOST_LENGTH and (scheme or _is_known_ending(ending)):
+        if len(host) <= MAX_HOST_LENGTH and (scheme or is_known_ending(ending)):
             return Address(f"{scheme or 'https://'}{host}{path or '/'}", not scheme)
     text = restore(text)
     if is_ip(text):
@@ -77,7 +77,7 @@ def port_of(url: str) -> int:
 @lru_cache(maxsize=65_536)
 def site_of(host: str) -> str:
     """The registrable domain, or the host itself if it is an IP address or a public suffix."""
-    return host if is_ip(host.strip("[]")) else _suffixes().privatesuffix(host) or host
+    return host if is_ip(host.strip("[]")) else suffixes().privatesuffix(host) or host
 
 
 def is_ip(text: str) -> bool:
@@ -123,7 +123,7 @@ def _normalise_bare(text: str) -> str:
     elif "." not in host:
         if host != "localhost" or text.lower() == host:
             raise BadAddress("a word without a dot, not a URL")
-    elif not _is_known_ending(host.rpartition(".")[2]):
+    elif not is_known_ending(host.rpartition(".")[2]):
         raise BadAddress("not a known top-level domain; write http:// before it if it is a host")
     return url
 
@@ -135,11 +135,11 @@ def _is_range(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_known_ending(label: str) -> bool:
+def is_known_ending(label: str) -> bool:
     # Some countries are listed only by their second level, as in co.za.
-    return label in _LOCAL_ENDINGS or bool(_suffixes().publicsuffix(f"co.{label}", accept_unknown=False))
+    return label in _LOCAL_ENDINGS or bool(suffixes().publicsuffix(f"co.{label}", accept_unknown=False))
 
 
 @cache
-def _suffixes() -> PublicSuffixList:
+def suffixes() -> PublicSuffixList:
     return PublicSuffixList()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, select
 
+from sitesift.db.bulk import among
 from sitesift.db.tables import allowed
 from sitesift.db.transactions import moment, upsert
 from sitesift.db.verdicts import AnyRow
@@ -32,4 +33,4 @@ def allowed_rows(connection: Connection, after: str = "", limit: int | None = No
 
 
 def allowed_among(connection: Connection, names: Collection[str]) -> set[str]:
-    return set(connection.scalars(select(allowed.c.name).where(allowed.c.name.in_(names))))
+    return set(connection.scalars(select(allowed.c.name).where(among(connection, allowed.c.name, list(names)))))

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
-from sitesift.db.browsing import CURRENT, Card, cards_of
+from sitesift.db.cards import Card, cards_by_site, group_sizes
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.labels import current_labels
 from sitesift.db.tables import captures, jobs, labels, sites, verdicts
+from sitesift.db.verdicts import AnyRow
 
 HISTORY = 20
 RESCAN_PRIORITY = 100
-
-AnyRow = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,8 @@ class Dossier:
     card: Card | None
     """None until it has a verdict, as is `visit`."""
     visit: AnyRow | None
+    group_size: int
+    """Its mirrors and itself."""
     stage: str | None
     """Of its job, if it has one."""
     given: AnyRow | None
@@ -36,35 +36,43 @@ def read_dossier(connection: Connection, site_id: int) -> Dossier | None:
     site = connection.execute(select(sites).where(sites.c.id == site_id)).first()
     if site is None:
         return None
+    # The job is read first: one that finishes meanwhile is then seen twice rather than never.
+    stage = connection.scalar(select(jobs.c.stage).where(jobs.c.site_id == site_id))
+    card = cards_by_site(connection, [site_id]).get(site_id)
     judged = select().select_from(verdicts.join(captures))
-    visit = connection.execute(
-        judged.add_columns(captures, verdicts.c.ocr).where(verdicts.c.site_id == site_id, CURRENT)
-    ).first()
+    visit = judged.add_columns(captures, verdicts.c.ocr)
     history = judged.add_columns(
         *verdicts.c["judged_at", "state", "label", "confidence", "origin", "model"], captures.c.title
     ).where(captures.c.site_id == site_id)
     given = select(labels).where(labels.c.site_id == site_id)
     return Dossier(
         site=site,
-        card=next(iter(cards_of(connection, [visit.id] if visit else [])), None),
-        visit=visit,
-        stage=connection.scalar(select(jobs.c.stage).where(jobs.c.site_id == site_id)),
+        card=card,
+        visit=connection.execute(visit.where(verdicts.c.id == card.id)).first() if card else None,
+        group_size=group_sizes(connection, [card]).get(card.mirror_group, 1) if card else 1,
+        stage=stage,
         given=current_labels(connection, [site_id]).get(site_id),
         verdicts=connection.execute(history.order_by(verdicts.c.id.desc()).limit(HISTORY)).all(),
         labels=connection.execute(given.order_by(labels.c.id.desc()).limit(HISTORY)).all(),
     )
 
 
-def urls_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
-    return dict(connection.execute(select(*sites.c["id", "url"]).where(sites.c.id.in_(site_ids))).all())
+def unscanned_at(connection: Connection, host: str, limit: int) -> list[AnyRow]:
+    """Of the first sites of this host and its `www.` twin, those that have no verdict yet."""
+    bare = host.removeprefix("www.")
+    there = connection.execute(select(sites).where(sites.c.host.in_([bare, f"www.{bare}"])).limit(limit)).all()
+    judged = cards_by_site(connection, [site.id for site in there])
+    return [site for site in there if site.id not in judged]
 
 
-def screenshot_of(connection: Connection, capture_id: int) -> AnyRow | None:
-    """Its hash, with the latest verdict on it."""
-    judged = select(captures.c.screenshot, verdicts).select_from(verdicts.join(captures))
-    return connection.execute(
-        judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())
-    ).first()
+def waiting_among(connection: Connection, site_ids: Sequence[int]) -> set[int]:
+    return set(connection.scalars(select(jobs.c.site_id).where(jobs.c.site_id.in_(site_ids))))
+
+
+def contents_of(connection: Connection, capture_id: int) -> AnyRow | None:
+    """The hashes of a capture's screenshot and HTML, with the latest verdict on it."""
+    judged = select(*captures.c["screenshot", "html"], verdicts).select_from(verdicts.join(captures))
+    return connection.execute(judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())).first()
 
 
 def visit_again(connection: Connection, dossier: Dossier) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select, update
 
-from sitesift.db.browsing import CURRENT
-from sitesift.db.tables import captures, mirror_marks, verdicts
+from sitesift.db.cards import CURRENT, JOINED
+from sitesift.db.tables import captures, mirror_marks, sites, verdicts
 from sitesift.db.transactions import upsert
 
 NO_GROUP = 0
@@ -19,6 +19,14 @@ def uncompared(connection: Connection, limit: int) -> Sequence[Row[*tuple[Any, .
         CURRENT, verdicts.c.mirror_group.is_(None)
     )
     return connection.execute(waiting.order_by(verdicts.c.capture_id.desc()).limit(limit)).all()
+
+
+def earlier_group(connection: Connection, capture_id: int) -> int | None:
+    """A page that a new model has judged again looks as it did."""
+    group: int | None = connection.scalar(
+        select(func.max(verdicts.c.mirror_group)).where(verdicts.c.capture_id == capture_id)
+    )
+    return group
 
 
 def has_content(connection: Connection, capture_id: int) -> bool:
@@ -42,3 +50,15 @@ def found_group(connection: Connection, group: int, capture_id: int, marks: Sequ
 
 def place(connection: Connection, verdict_id: int, group: int) -> None:
     connection.execute(update(verdicts).where(verdicts.c.id == verdict_id).values(mirror_group=group))
+
+
+def members(connection: Connection, group: int, before: int, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Newest first."""
+    return connection.execute(
+        select(*verdicts.c["capture_id", "label", "origin", "held"], *sites.c["url", "host"])
+        .add_columns(captures.c.final_url)
+        .select_from(JOINED)
+        .where(CURRENT, verdicts.c.mirror_group == group, verdicts.c.capture_id < before)
+        .order_by(verdicts.c.capture_id.desc())
+        .limit(limit)
+    ).all()

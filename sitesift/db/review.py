@@ -1,14 +1,44 @@
-"""The doubtful verdicts, least certain first: those are the likeliest to be wrong, and teach the most."""
+"""The doubtful verdicts, most useful first: by how unsure the model is, times the sites that an answer settles."""
 
-from sqlalchemy import Connection, literal, select, tuple_
+from collections.abc import Collection
 
-from sitesift.db.browsing import CURRENT, FLAGS, Card, cards_of
+from sqlalchemy import Connection, func, select, text
+
+from sitesift.db.browsing import FLAGS
+from sitesift.db.cards import CURRENT, Card, cards_of, group_sizes
 from sitesift.db.tables import verdicts
 
+RANKED = 150
+COUNTED = 10_000
+# The model is sure of a site that the export rules hold back, but it stays unblocked until somebody looks.
+DOUBT_WHEN_HELD = 0.5
 
-def doubtful(connection: Connection, confidence: float, capture_id: int, limit: int) -> list[Card]:
-    """Those after the verdict of this confidence and capture."""
-    order = verdicts.c["confidence", "capture_id"]
-    later = tuple_(*order) > tuple_(literal(confidence), literal(capture_id))
-    chosen = select(verdicts.c.capture_id).where(CURRENT, FLAGS["doubtful"], later)
-    return cards_of(connection, connection.scalars(chosen.order_by(*order).limit(limit)).all())
+
+_DOUBTFUL = select(verdicts.c.capture_id).where(CURRENT, FLAGS["doubtful"])
+
+
+def count_doubts(connection: Connection) -> int:
+    """Counting stops one past COUNTED."""
+    counted = _DOUBTFUL.order_by(verdicts.c.confidence).limit(COUNTED + 1).subquery()
+    return connection.execute(select(func.count()).select_from(counted)).scalar_one()
+
+
+def doubts(connection: Connection, skipped: Collection[int], limit: int) -> list[Card]:
+    """One card for each mirror group, of the least certain and the newest held. Skipping one skips its group."""
+    groups = [card.mirror_group for card in cards_of(connection, list(skipped)) if card.mirror_group]
+    left = _DOUBTFUL.where(
+        verdicts.c.capture_id.not_in(skipped), func.coalesce(verdicts.c.mirror_group, 0).not_in(groups)
+    ).limit(RANKED)
+    unsure = left.order_by(*verdicts.c["confidence", "capture_id"])
+    held = left.where(text("verdicts.held IS NOT NULL")).order_by(verdicts.c.capture_id.desc())
+    cards = cards_of(connection, [*connection.scalars(unsure), *connection.scalars(held)])
+    sizes = group_sizes(connection, cards)
+
+    def use_of(card: Card) -> float:
+        doubt: float = DOUBT_WHEN_HELD if card.held else 1 - (card.confidence or 0)
+        return doubt * (1 if card.held else sizes.get(card.mirror_group, 1))
+
+    best: dict[int, Card] = {}
+    for card in sorted(cards, key=use_of, reverse=True):
+        best.setdefault(card.mirror_group or -card.capture_id, card)
+    return list(best.values())[:limit]

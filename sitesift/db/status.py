@@ -51,10 +51,10 @@ class Status:
 
 def read_status(connection: Connection) -> Status:
     now = clock(connection)
-    return Status(_lists(connection), _workers(connection, now), _rate(connection, now))
+    return Status(read_lists(connection), _workers(connection, now), _rate(connection, now))
 
 
-def _lists(connection: Connection) -> list[ListStatus]:
+def read_lists(connection: Connection) -> list[ListStatus]:
     key = tallies.c["list", "stage", "result"]
     stages = defaultdict[str, Counter[str]](Counter)
     results = defaultdict[str, Counter[str]](Counter)

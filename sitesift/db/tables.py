@@ -154,7 +154,8 @@ verdicts = Table(
     # Set while a real label stands in for the model's; see overruling.py.
     Column("origin", CleanText),
     Column("overruled", OptionalJson),
-    # Why the export rules sent a confident verdict to review; see standings.py.
+    # Whether the export rules have seen it, and why they sent it to review; see following.py.
+    Column("followed", Boolean, nullable=False, server_default=false()),
     Column("held", CleanText),
     # Null until it has been compared with others, and 0 if it is like none.
     Column("mirror_group", BigInteger),
@@ -166,6 +167,7 @@ verdicts = Table(
     _partial_index("verdicts_overruled", "capture_id", where="is_current AND origin IS NOT NULL"),
     _partial_index("verdicts_in_doubt", "confidence", "capture_id", where="is_current AND needs_review"),
     _partial_index("verdicts_held", "capture_id", where="is_current AND needs_review AND held IS NOT NULL"),
+    _partial_index("verdicts_to_follow", "id", where="is_current AND NOT followed AND label <> 'normal'"),
     CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),
     Index(
         "one_current_verdict",
@@ -301,15 +303,6 @@ allowed = Table(
     Column("name", CleanText, primary_key=True),
     Column("note", CleanText, nullable=False),
     Column("added_at", Time, nullable=False),
-)
-
-# What the blocklist of these labels last held, and the serial that it was given.
-editions = Table(
-    "editions",
-    metadata,
-    Column("labels", CleanText, primary_key=True),
-    Column("digest", LargeBinary, nullable=False),
-    Column("serial", BigInteger, nullable=False),
 )
 
 chores = Table(

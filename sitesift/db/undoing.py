@@ -30,15 +30,15 @@ def labels_of(connection: Connection, act: str) -> list[LabelRow]:
     return [row for row in rows if _time_of(row) == time]
 
 
-def undo(connection: Connection, act: str) -> tuple[int, int]:
-    """Returns how many sites are as they were, and how many keep a label that they were given since."""
+def undo(connection: Connection, act: str) -> int:
+    """Returns how many sites keep a label that they were given since."""
     lock(connection, "enqueue")
     stored = labels_of(connection, act)
     lock_sites(connection, [row.site_id for row in stored])
     latest = _latest(connection, labels.c.site_id.in_([row.site_id for row in stored]))
     undone = [row for row in stored if latest[row.site_id].id == row.id]
     if not undone:
-        return 0, len(stored)
+        return len(stored)
     theirs = labels.c.site_id.in_([row.site_id for row in undone])
     before = _latest(connection, theirs & (labels.c.id < undone[0].id))
     by_origin = defaultdict[str, list[Given]](list)
@@ -51,7 +51,7 @@ def undo(connection: Connection, act: str) -> tuple[int, int]:
     connection.execute(delete(labels).where(theirs, labels.c.id >= undone[0].id))
     standing = [row.id for row in before.values() if row.label]
     connection.execute(update(labels).where(labels.c.id.in_(standing)).values(is_current=True))
-    return len(undone), len(stored) - len(undone)
+    return len(stored) - len(undone)
 
 
 def _latest(connection: Connection, among: ColumnElement[bool]) -> dict[int, LabelRow]:

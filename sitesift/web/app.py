@@ -1,47 +1,65 @@
 """Puts the console together. A new page is a module with a router, and a template."""
 
 import socket
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from pydantic import SecretStr
 from sqlalchemy import Engine
 
-from sitesift.errors import SitesiftError
-from sitesift.web import dashboard, monitoring
+from sitesift.settings import Settings
+from sitesift.web import adding, answers, api, captured, dashboard, downloads, exports, monitoring, review, sites
+from sitesift.web.faults import HANDLERS
 from sitesift.web.guard import Guard
-from sitesift.web.pages import page
+from sitesift.web.submissions import MAX_BYTES, Submissions
 
+PAGES = (dashboard, adding, sites, captured, review, answers, downloads, exports, monitoring)
 SHUTDOWN_SECONDS = 5
 
 
-def create_app(engine: Engine, password: SecretStr | None, host_names: Collection[str]) -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(openapi_url=None, exception_handlers={404: _not_found, SitesiftError: _unavailable})
-    app.state.engine = engine
-    app.middleware("http")(Guard(password, host_names))
+def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) -> FastAPI:
+    app = FastAPI(
+        title="sitesift",
+        version=version("sitesift"),
+        openapi_url="/api/openapi.json",
+        # FastAPI's own documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers=HANDLERS,
+        max_body_size=MAX_BYTES,
+        form_limits={"max_part_size": MAX_BYTES},
+    )
+    app.state.engine, app.state.settings = engine, settings
+    app.state.submissions = Submissions()
+    app.state.workers_stopped = None
+    app.middleware("http")(Guard(settings.console_password, host_names))
     app.mount("/static", StaticFiles(packages=[("sitesift.web", "static")]))
-    for module in (dashboard, monitoring):
-        app.include_router(module.router)
+    app.include_router(api.router)
+    for module in PAGES:
+        app.include_router(module.router, include_in_schema=False)
     return app
 
 
-def run_app(app: FastAPI, listener: socket.socket) -> None:
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+@contextmanager
+def running(app: FastAPI, listener: socket.socket) -> Iterator[threading.Thread]:
+    """In a thread, which leaves Ctrl-C and the workers to the main one."""
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
     )
-    uvicorn.Server(config).run([listener])
-
-
-async def _not_found(request: Request, error: Exception) -> Response:
-    return page("error.html", 404, title="Not found", cause="There is no such page.", live=False)
-
-
-async def _unavailable(request: Request, error: Exception) -> Response:
-    return page("error.html", 503, title="Unavailable", cause=str(error), live=True)
+    thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        server.should_exit = True
+        thread.join(SHUTDOWN_SECONDS + 1)

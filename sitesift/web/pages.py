@@ -1,12 +1,17 @@
 """Renders the templates. Every value is escaped, and its control characters are spelled out."""
 
+from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlencode
 
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sitesift.logs import printable
+from sitesift.records import Label, State
+from sitesift.rows import to_json
+from sitesift.web.screenshots import may_be_adult
 
 
 def _as_text(value: Any) -> Any:
@@ -24,6 +29,20 @@ def _duration(seconds: float) -> str:
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
+def _ago(time: datetime) -> str:
+    seconds = (datetime.now(UTC) - time.replace(tzinfo=UTC)).total_seconds()
+    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:,.0f} {unit} ago"
+    return "just now"
+
+
+def link(path: str, **query: Any) -> str:
+    """Leaves out what is empty."""
+    given = urlencode({name: value for name, value in query.items() if value}, doseq=True, errors="replace")
+    return f"{path}?{given}" if given else path
+
+
 _templates = Environment(
     loader=PackageLoader("sitesift.web"),
     autoescape=True,
@@ -32,9 +51,27 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["number"] = "{:,}".format
-_templates.filters["duration"] = _duration
+_templates.filters |= {
+    "number": "{:,}".format,
+    "percent": lambda share: f"{int(share * 100 + 1e-9)}%",  # Rounded, 0.996 would claim certainty.
+    "duration": _duration,
+    "ago": _ago,
+    "time": "{:%Y-%m-%d %H:%M}".format,
+}
+_templates.globals |= {"link": link, "may_be_adult": may_be_adult, "LABELS": list(Label), "STATES": list(State)}
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(template).render(values), status)
+
+
+def go_to(path: str, **query: Any) -> RedirectResponse:
+    """After a form, so that reloading does not send it again."""
+    return RedirectResponse(link(path, **query), 303)
+
+
+class Json(JSONResponse):
+    """Safe to print in a terminal."""
+
+    def render(self, content: Any) -> bytes:
+        return printable(to_json(content)).encode()

@@ -161,6 +161,11 @@ class Labeller:
         return None if progress == State.OK else f"its state is {progress}: the label shows once that is ok"
 
 
+def site_named(connection: Connection, wish: Wish) -> int | None:
+    (scanned,) = _as_scanned(connection, [wish])
+    return find_sites(connection, [scanned.url]).get(scanned.url)
+
+
 def _as_scanned(connection: Connection, batch: Sequence[Wish]) -> list[Wish]:
     """A bare name stands for its https URL, unless only its http one is known."""
     plain = {wish.url: wish.url.replace("https://", "http://", 1) for wish in batch if wish.bare}

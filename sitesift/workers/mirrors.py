@@ -41,6 +41,8 @@ def group_mirrors(engine: Engine) -> int:
 
 
 def _group_of(connection: Connection, capture_id: int) -> int:
+    if (earlier := mirrors.earlier_group(connection, capture_id)) is not None:
+        return earlier
     if not (page := _likeness(connection, capture_id)):
         return mirrors.NO_GROUP
     for founder_id, group in mirrors.founders(connection, page.marks):

@@ -17,6 +17,7 @@ INDEXES = {
     "verdicts_overruled": ("verdicts", "capture_id", "is_current AND origin IS NOT NULL"),
     "verdicts_in_doubt": ("verdicts", "confidence capture_id", "is_current AND needs_review"),
     "verdicts_held": ("verdicts", "capture_id", "is_current AND needs_review AND held IS NOT NULL"),
+    "verdicts_to_follow": ("verdicts", "id", "is_current AND NOT followed AND label <> 'normal'"),
     "verdicts_by_judged_at": ("verdicts", "judged_at id", None),
     "captures_by_list": ("captures", "list id", None),
     "captures_by_document": ("captures", "document", "document IS NOT NULL"),
@@ -36,6 +37,7 @@ LABEL_CHANGES = """
 
 def upgrade() -> None:
     op.add_column("captures", sa.Column("purged", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("verdicts", sa.Column("followed", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("verdicts", sa.Column("held", sa.Text()))
     op.add_column("verdicts", sa.Column("mirror_group", sa.BigInteger()))
     _add_tables()
@@ -53,13 +55,6 @@ def _add_tables() -> None:
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("added_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name="allowed_pk"),
-    )
-    op.create_table(
-        "editions",
-        sa.Column("labels", sa.Text(), nullable=False),
-        sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("serial", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("labels", name="editions_pk"),
     )
     op.create_table(
         "chores",

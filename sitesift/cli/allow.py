@@ -1,0 +1,66 @@
+"""sitesift allow"""
+
+from collections.abc import Sequence
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import print_rows, say
+from sitesift.errors import SitesiftError
+
+some_names = click.argument("names", nargs=-1, required=True, metavar="NAME...")
+
+
+@click.group()
+def allow() -> None:
+    """Keep names out of every blocklist, whatever their label."""
+
+
+@allow.command()
+@some_names
+@click.option("--note", default="", metavar="TEXT", help="Why, or who asked.")
+def add(names: Sequence[str], note: str) -> None:
+    """Allow each NAME, its www. twin and every name below it. A URL stands for its host."""
+    from sitesift.db.allowed import add_allowed
+    from sitesift.db.engine import open_database
+    from sitesift.db.transactions import transact
+    from sitesift.exports.allowing import name_to_allow
+
+    hosts = list(map(name_to_allow, names))
+    engine = open_database(options.current_settings())
+    transact(engine, lambda connection: [add_allowed(connection, host, note) for host in hosts])
+    for host in hosts:
+        say(f"Allowed: {host}, and every name below it")
+
+
+@allow.command()
+@some_names
+def remove(names: Sequence[str]) -> None:
+    """Take each NAME off the allow list."""
+    from sitesift.db.allowed import remove_allowed
+    from sitesift.db.engine import open_database
+    from sitesift.db.transactions import transact
+    from sitesift.exports.allowing import name_to_allow
+
+    hosts = list(dict.fromkeys(map(name_to_allow, names)))
+    engine = open_database(options.current_settings())
+    missing = transact(engine, lambda c: [host for host in hosts if not remove_allowed(c, host)])
+    for host in hosts:
+        if host not in missing:
+            say(f"Removed: {host}")
+    if missing:
+        raise SitesiftError(f"not on the allow list: {', '.join(missing)}")
+
+
+@allow.command("list")
+@options.output_format
+def list_names(style: str) -> None:
+    """Print the allow list."""
+    from sitesift.db.allowed import allowed_rows
+    from sitesift.db.engine import open_database
+    from sitesift.db.transactions import transact
+
+    rows = transact(open_database(options.current_settings()), allowed_rows)
+    print_rows(style, ("name", "note", "added_at"), rows, notes=("note",))
+    if not rows and style == "table":
+        say("The allow list is empty.")

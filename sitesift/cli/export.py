@@ -1,0 +1,102 @@
+"""sitesift export"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sitesift.cli import options
+from sitesift.cli.output import say
+from sitesift.errors import SitesiftError
+from sitesift.records import Label
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+
+class _ListsFormats(click.Command):
+    """The formats take a while to import, so only this command's own help names them."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from sitesift.exports.formats import FORMATS
+
+        evidence = ("evidence URL", "A zip of the screenshot, HTML, verdict and a report.")
+        with formatter.section("Formats"):
+            formatter.write_dl([*((each.name, each.about) for each in FORMATS.values()), evidence])
+
+
+@click.command(cls=_ListsFormats)
+@click.argument("name", metavar="FORMAT")
+@click.argument("url", required=False)
+@click.option(
+    "--label",
+    "labels",
+    type=click.Choice([each.value for each in Label], case_sensitive=False),
+    multiple=True,
+    help="Only this label. Repeatable.  [default: all but normal; every result in csv and jsonl]",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
+    default="-",
+    help="Replace this file in one step.  [default: standard output]",
+)
+def export(name: str, url: str | None, labels: Sequence[str], output: Path) -> None:
+    """Write a blocklist, the results, or the evidence on one URL."""
+    from sitesift.exports.export import Export
+    from sitesift.exports.formats import FORMATS
+    from sitesift.workers.following import follow_up
+
+    if name not in (*FORMATS, "evidence"):
+        raise click.UsageError(f"{name!r} is not one of the formats {', '.join(FORMATS)}, evidence")
+    if (name == "evidence") != (url is not None):
+        raise click.UsageError(f"{name} takes no URL; name a file with -o" if url else "evidence needs a URL")
+    engine = _open(output)
+    if url is not None:
+        return _write_evidence(engine, url, output)
+    follow_up(engine)
+    run = Export(engine, labels)
+    _write(output, (line.encode() for line in FORMATS[name].write(run)))
+    for sentence in run.report():
+        say(sentence)
+    return say_what_waits(engine)
+
+
+def say_what_waits(engine: Engine) -> None:
+    from sitesift.db.transactions import transact
+    from sitesift.workers.following import front_pages_waiting
+
+    if waiting := transact(engine, front_pages_waiting):
+        say(f"Front pages of flagged pages in the queue: {waiting:,}. `sitesift worker` visits them.")
+
+
+def _open(output: Path) -> Engine:
+    from sitesift.db.engine import database_url, describe, is_yet_to_be_made, open_database
+
+    settings = options.current_settings()
+    if is_yet_to_be_made(settings) and output.is_file():  # A mistyped home must not empty a deployed list.
+        raise SitesiftError(f"there is no database at {describe(database_url(settings))}, so {output} is kept")
+    return open_database(settings)
+
+
+def _write_evidence(engine: Engine, url: str, output: Path) -> None:
+    from sitesift.db.transactions import transact
+    from sitesift.exports.evidence import evidence_zip
+    from sitesift.workers.labelling import site_named
+
+    if str(output) == "-" and sys.stdout.isatty():
+        raise click.UsageError("evidence is a zip: name a file with -o")
+    _write(output, [transact(engine, lambda connection: evidence_zip(connection, site_named(connection, url)))])
+
+
+def _write(output: Path, parts: Iterable[bytes]) -> None:
+    from sitesift.exports.files import write_file
+
+    if str(output) == "-":
+        sys.stdout.buffer.writelines(parts)
+        sys.stdout.flush()
+    else:
+        write_file(output, parts)

@@ -1,0 +1,95 @@
+"""What the API takes and gives."""
+
+from datetime import UTC, datetime
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sitesift.db.cards import Card
+from sitesift.records import Finding, Label, Outcome, State
+from sitesift.web.submissions import MAX_AGE_DAYS, MAX_LINES
+from sitesift.workers.labelling import Fate
+
+MAX_LABELS = 10_000
+
+
+class Asked(BaseModel):
+    """A mistyped field is refused: `dryrun` must not queue."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ToQueue(Asked):
+    urls: list[str] = Field(max_length=MAX_LINES, description="Each is read as a line of a list.")
+    list: str = Field("api", min_length=1, max_length=200, description="The name of the list.")
+    priority: int = Field(0, ge=-100, le=100, description="Higher goes first.")
+    max_age_days: float = Field(MAX_AGE_DAYS, ge=0, le=36_500, description="Revisit results older than this.")
+    dry_run: bool = Field(False, description="Give the outcomes, and queue nothing.")
+
+
+class Line(BaseModel):
+    line: int = Field(description="Its place in the request, from 1.")
+    input: str
+    url: str | None
+    reason: str | None
+
+
+class Queued(Line):
+    outcome: Outcome
+    site_id: int | None
+
+
+class ToLabel(Asked):
+    url: str
+    label: Label | None = Field(description="null takes the label back.")
+
+
+class Labelled(Line):
+    outcome: Fate
+
+
+class Site(BaseModel):
+    site_id: int
+    url: str
+    final_url: str
+    state: State
+    label: Label | None
+    confidence: float | None
+    needs_review: bool
+    tampered: bool
+    cloaked: bool | None
+    scanned_at: datetime
+    ip: str | None
+    list: str
+    title: str
+    scores: dict[str, dict[str, float] | None]
+    reasons: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    model: str | None
+    label_origin: str | None = Field(description="model, person or import.")
+    mirror_group: int | None
+
+    @classmethod
+    def of(cls, card: Card) -> Self:
+        derived = {
+            "scanned_at": card.scanned_at.replace(tzinfo=UTC),
+            "label_origin": card.label and (card.origin or "model"),
+            "mirror_group": card.mirror_group or None,
+        }
+        return cls.model_validate(card._asdict() | derived)
+
+
+class Known(BaseModel):
+    site_id: int
+    url: str
+    queued: bool = Field(description="It waits for a visit or a verdict.")
+    result: Site | None = Field(description="null until its first verdict.")
+
+
+class Sites(BaseModel):
+    sites: list[Site]
+    next: int | None = Field(description="Pass it as `before` until it is null, even if `sites` is empty.")
+
+
+class Fault(BaseModel):
+    detail: str

@@ -1,0 +1,63 @@
+"""The list of sites, and the page of one."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from sqlalchemy import Connection
+
+from sitesift.db.browsing import Number, Search, find
+from sitesift.db.cards import group_sizes
+from sitesift.db.dossier import unscanned_at, visit_again
+from sitesift.db.status import read_lists
+from sitesift.web.database import read, write
+from sitesift.web.pages import go_to, page
+from sitesift.web.searching import as_stored, host_in
+from sitesift.web.showing import Trail, dossier_of, site_values
+
+PAGE_SIZE = 48
+UNSCANNED_SHOWN = 5
+LISTS_OFFERED = 200
+
+router = APIRouter(prefix="/sites")
+
+
+class Browsing(Search):
+    view: Literal["", "gallery"] = ""
+    each: bool = False
+    """Every mirror has a row of its own."""
+
+
+@router.get("")
+def sites(request: Request, asked: Annotated[Browsing, Query()]) -> Response:
+    def render(connection: Connection) -> Response:
+        found = find(connection, as_stored(asked), PAGE_SIZE, fold_mirrors=not (asked.each or asked.mirrors))
+        host = "" if asked.before else host_in(asked.q.strip())
+        lists = sorted(read_lists(connection), key=lambda row: -row.done)
+        return page(
+            "sites.html",
+            asked=asked,
+            query=asked.model_dump(exclude={"before"}),
+            found=found,
+            is_full=len(found.cards) == PAGE_SIZE,
+            sizes=group_sizes(connection, found.cards),
+            unscanned=unscanned_at(connection, host, UNSCANNED_SHOWN) if host else [],
+            lists=sorted({row.list for row in lists[:LISTS_OFFERED]} | {asked.list} - {""}),
+            total=sum(row.done for row in lists),
+        )
+
+    return read(request, render)
+
+
+@router.get("/{site_id}")
+def site(request: Request, site_id: Number, trail: Annotated[Trail, Query()]) -> Response:
+    dossier = dossier_of(request, site_id)
+    return page("site.html", **read(request, lambda connection: site_values(connection, dossier, trail)))
+
+
+@router.post("/{site_id}/rescan")
+def rescan(request: Request, site_id: Number) -> Response:
+    dossier = dossier_of(request, site_id)
+    if not dossier.site.url.startswith("http"):
+        raise HTTPException(400, "A saved page has no address to visit: scan its file again.")
+    write(request, lambda connection: visit_again(connection, dossier))
+    return go_to(f"/sites/{site_id}")

@@ -1,0 +1,64 @@
+"""A person's answer in the console: a label for one site, or for it and its mirrors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlalchemy import Connection, Engine
+
+from sitesift.crawler.urls import host_of, site_of
+from sitesift.db import mirrors
+from sitesift.db.browsing import NEWEST
+from sitesift.db.cards import Card
+from sitesift.db.dossier import Dossier
+from sitesift.db.enqueue import find_sites
+from sitesift.db.transactions import transact
+from sitesift.db.undoing import MAX_LABELS, last_act
+from sitesift.db.verdicts import AnyRow
+from sitesift.records import Label, Origin
+from sitesift.workers.labelling import Fate, Labeller, Wish
+
+SOURCE = "console"
+
+
+@dataclass(frozen=True)
+class Answered:
+    act: str | None
+    """What undoes it, if it changed anything."""
+    spared: int
+    """Mirrors that need a look of their own."""
+    more: bool
+    """The group has more sites than one act can label."""
+
+
+def answer(engine: Engine, dossier: Dossier, label: Label | None, *, whole_group: bool) -> Answered:
+    urls, spared, card = [dossier.site.url], 0, dossier.card
+    if whole_group and label and card and card.mirror_group:
+        with engine.connect() as connection:
+            for mirror in _others(connection, card, label):
+                if _needs_own_look(mirror, card):
+                    spared += 1
+                    continue
+                urls.append(mirror.url)
+                if len(urls) > MAX_LABELS:
+                    break
+    wishes = [Wish(line, url, url=url, label=label) for line, url in enumerate(urls[:MAX_LABELS], 1)]
+    done = Labeller(engine, Origin.PERSON, SOURCE, queue=False).grant(wishes)
+    changed = [wish.url for wish in done if wish.outcome in (Fate.LABELLED, Fate.CHANGED, Fate.REMOVED)]
+    act = transact(engine, lambda c: last_act(c, list(find_sites(c, changed).values())))
+    return Answered(act, spared, len(urls) > MAX_LABELS)
+
+
+def _others(connection: Connection, card: Card, label: Label) -> Iterator[AnyRow]:
+    """Those to which no person has given this label yet."""
+    before = NEWEST
+    while batch := mirrors.members(connection, card.mirror_group, before, MAX_LABELS):
+        before = batch[-1].capture_id
+        yield from (m for m in batch if m.url != card.url and (m.label, m.origin) != (label, Origin.PERSON))
+
+
+def _needs_own_look(mirror: AnyRow, card: Card) -> bool:
+    """A hacked site that redirects to a casino looks just like it, and a person's label would block it."""
+    redirects = site_of(mirror.host) != site_of(host_of(mirror.final_url))
+    judged_apart = mirror.origin == Origin.PERSON and (mirror.label, mirror.origin) != (card.label, card.origin)
+    return redirects or judged_apart or is_institution(mirror.host) or bool(mirror.held and not mirror.origin)
