@@ -100,12 +100,12 @@ def _statements(dialect: str, count: int) -> tuple[str, ...]:
         FROM {planned("sites")} ORDER BY id""",
         # A tenth of the flagged sites are one group of mirrors, and the others are in small groups.
         f"""INSERT INTO verdicts (site_id, capture_id, is_current, judged_at, state, label, confidence,
-            needs_review, tampered, scores, reasons, findings, ocr, model, mirror_group)
+            needs_review, tampered, scores, reasons, findings, ocr, model, followed, mirror_group)
         SELECT site_id, id, true, scanned_at, state, CASE WHEN {ok} THEN result END,
             CASE WHEN {ok} THEN CASE WHEN id % 13 = 0 THEN 0.5 ELSE 0.9 END + id % 997 / 10000.0 END,
             {ok} AND id % 13 = 0, {tampered}, '{{"html": {scores}, "ocr": {scores}, "image": null}}',
             '["its title and text are invented", "the image view had nothing to look at"]', {findings}, '[]',
-            CASE WHEN {ok} THEN 'starter-invented' END,
+            CASE WHEN {ok} THEN 'starter-invented' END, true,
             CASE WHEN NOT {bad} THEN 0 WHEN id / 100 % 10 = 0 THEN 1 ELSE 2 + id / 500 * 100 + id % 100 END
         FROM {planned("captures")} ORDER BY id""",
         """INSERT INTO tallies (list, stage, result, shard, count)

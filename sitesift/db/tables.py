@@ -166,6 +166,7 @@ verdicts = Table(
     _partial_index("verdicts_tampered", "capture_id", where="is_current AND tampered"),
     _partial_index("verdicts_overruled", "capture_id", where="is_current AND origin IS NOT NULL"),
     _partial_index("verdicts_in_doubt", "confidence", "capture_id", where="is_current AND needs_review"),
+    _partial_index("verdicts_to_review", "capture_id", where="is_current AND needs_review"),
     _partial_index("verdicts_held", "capture_id", where="is_current AND needs_review AND held IS NOT NULL"),
     _partial_index("verdicts_to_follow", "id", where="is_current AND NOT followed AND label <> 'normal'"),
     CheckConstraint("(state = 'ok') = (label IS NOT NULL)", name="state_is_not_topic"),

@@ -16,6 +16,7 @@ INDEXES = {
     "verdicts_tampered": ("verdicts", "capture_id", "is_current AND tampered"),
     "verdicts_overruled": ("verdicts", "capture_id", "is_current AND origin IS NOT NULL"),
     "verdicts_in_doubt": ("verdicts", "confidence capture_id", "is_current AND needs_review"),
+    "verdicts_to_review": ("verdicts", "capture_id", "is_current AND needs_review"),
     "verdicts_held": ("verdicts", "capture_id", "is_current AND needs_review AND held IS NOT NULL"),
     "verdicts_to_follow": ("verdicts", "id", "is_current AND NOT followed AND label <> 'normal'"),
     "verdicts_by_judged_at": ("verdicts", "judged_at id", None),
