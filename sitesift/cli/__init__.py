@@ -9,15 +9,18 @@ from typing import Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.allow import allow
 from sitesift.cli.classify import classify
 from sitesift.cli.db import db
 from sitesift.cli.demo import demo
 from sitesift.cli.doctor import doctor
 from sitesift.cli.evaluate import evaluate
+from sitesift.cli.export import export
 from sitesift.cli.flower import flower
 from sitesift.cli.label import label
 from sitesift.cli.models import models
 from sitesift.cli.output import abandon_output, say
+from sitesift.cli.purge import purge
 from sitesift.cli.queue import queue
 from sitesift.cli.retry import retry
 from sitesift.cli.scan import scan
@@ -92,6 +95,6 @@ def main() -> None:
 
 for command in (scan, queue, retry, worker, status, serve, flower, sql, db, classify, demo, doctor):
     main.add_command(command)
-for command in (label, train, evaluate, models):
+for command in (label, train, evaluate, models, export, allow, purge):
     main.add_command(command)
 _accept_locations(main)

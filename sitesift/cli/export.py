@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,20 +57,20 @@ def export(name: str, url: str | None, labels: Sequence[str], output: Path) -> N
         raise click.UsageError(f"{name} takes no URL; name a file with -o" if url else "evidence needs a URL")
     engine = _open(output)
     if url is not None:
-        return _write_evidence(engine, url, output)
+        _write_evidence(engine, url, output)
+        return
     follow_up(engine)
     run = Export(engine, labels)
     _write(output, (line.encode() for line in FORMATS[name].write(run)))
     for sentence in run.report():
         say(sentence)
-    return say_what_waits(engine)
+    say_what_waits(engine)
 
 
 def say_what_waits(engine: Engine) -> None:
-    from sitesift.db.transactions import transact
     from sitesift.workers.following import front_pages_waiting
 
-    if waiting := transact(engine, front_pages_waiting):
+    if waiting := front_pages_waiting(engine):
         say(f"Front pages of flagged pages in the queue: {waiting:,}. `sitesift worker` visits them.")
 
 
@@ -78,18 +79,24 @@ def _open(output: Path) -> Engine:
 
     settings = options.current_settings()
     if is_yet_to_be_made(settings) and output.is_file():  # A mistyped home must not empty a deployed list.
-        raise SitesiftError(f"there is no database at {describe(database_url(settings))}, so {output} is kept")
+        raise SitesiftError(
+            f"there is no database at {describe(database_url(settings))}, so {output} is kept"
+        )
     return open_database(settings)
 
 
 def _write_evidence(engine: Engine, url: str, output: Path) -> None:
     from sitesift.db.transactions import transact
     from sitesift.exports.evidence import evidence_zip
-    from sitesift.workers.labelling import site_named
+    from sitesift.workers.labelling import site_named, wish_for
 
     if str(output) == "-" and sys.stdout.isatty():
         raise click.UsageError("evidence is a zip: name a file with -o")
-    _write(output, [transact(engine, lambda connection: evidence_zip(connection, site_named(connection, url)))])
+    wish = wish_for(url, None)
+    site_id = transact(engine, partial(site_named, wish=wish))
+    if site_id is None:
+        raise SitesiftError(f"no evidence on {wish.input[:200]!r}: {wish.reason or 'it was never scanned'}")
+    _write(output, [transact(engine, partial(evidence_zip, site_id=site_id))])
 
 
 def _write(output: Path, parts: Iterable[bytes]) -> None:

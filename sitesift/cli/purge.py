@@ -48,7 +48,11 @@ def purge(age: timedelta | None, named: Sequence[str], dry_run: bool, shrink: bo
         if named and not (done.captures or done.unjudged or age):
             raise SitesiftError("nothing is stored of such a site; a name does not cover those below it")
         size = f"{done.bytes / 10**6:,.1f} MB"
-        say(f"Captures to purge: {done.captures:,}" if dry_run else f"Captures purged: {done.captures:,} ({size})")
+        say(
+            f"Captures to purge: {done.captures:,}"
+            if dry_run
+            else f"Captures purged: {done.captures:,} ({size})"
+        )
     if done.unjudged:
         say(f"Kept until they have been analysed: {done.unjudged:,}")
     if done.shared:

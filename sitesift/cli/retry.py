@@ -1,8 +1,6 @@
 """sitesift retry"""
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import click
 
@@ -42,11 +40,7 @@ def retry(urls: Sequence[str], states: Sequence[str], list_name: str | None, pri
         [State(state) for state in states], [*map(_as_queued, urls)], list_name, priority
     )
     engine = open_database(options.current_settings())
-    stages: Counter[Stage] = Counter()
-    after: int | None = 0
-    while after is not None:
-        batch, after = transact(engine, partial(failures.retry, wanted=wanted, after=after))
-        stages += batch
+    stages = failures.retry_all(engine, wanted)
 
     if not stages:
         say("Nothing to retry: no such page has failed, or it is in the queue already.")

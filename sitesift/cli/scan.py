@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.export import say_what_waits
 from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed
@@ -59,10 +60,12 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
     from sitesift.db.engine import open_database
     from sitesift.db.runs import ROW_FIELDS
     from sitesift.records import Outcome
+    from sitesift.workers.following import follow_up
     from sitesift.workers.scan import Scan
 
     started = time.monotonic()
-    job = Scan(open_database(settings), settings, order)
+    engine = open_database(settings)
+    job = Scan(engine, settings, order)
     outcomes: Counter[str] = Counter()
     for receipt in accounted(job.queue(sources)):
         entry = receipt.entry
@@ -74,6 +77,7 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
     say(f"Input: {summary(outcomes)}")
     warn_without_cjk_font()
     show_progress("Scanning", len(job.pages), job.work())
+    follow_up(engine)
 
     results: Counter[str] = Counter()
     flagged: Counter[str] = Counter()
@@ -86,6 +90,7 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
 
     print_rows(style, TABLE_COLUMNS if style == "table" else list(ROW_FIELDS), rows(), notes=("reason",))
     flag_counts = f"; flags: {summary(flagged)}" if flagged else ""
+    say_what_waits(engine)
     say(f"Done in {time.monotonic() - started:.1f} s: {summary(results)}{flag_counts}")
 
 

@@ -37,6 +37,7 @@ def worker(roles: Sequence[str], check: bool, **flags: Any) -> None:
 
 def work(settings: Settings, roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
+    from sitesift.workers.chores import doing_chores
     from sitesift.workers.crawl import CrawlPlan
     from sitesift.workers.crew import Crew, analyse_posts, crawl_post, learn_post
     from sitesift.workers.duty import in_cluster
@@ -54,6 +55,7 @@ def work(settings: Settings, roles: Sequence[str]) -> None:
 
             stack.enter_context(dispatching(engine, settings))
         crew = stack.enter_context(Crew(engine, posts))
+        stack.enter_context(doing_chores(engine, settings))
         say(f"Working as: {', '.join(roles)}. Ctrl-C stops.")
         while True:
             crew.watch()

@@ -33,4 +33,6 @@ def allowed_rows(connection: Connection, after: str = "", limit: int | None = No
 
 
 def allowed_among(connection: Connection, names: Collection[str]) -> set[str]:
-    return set(connection.scalars(select(allowed.c.name).where(among(connection, allowed.c.name, list(names)))))
+    return set(
+        connection.scalars(select(allowed.c.name).where(among(connection, allowed.c.name, list(names))))
+    )

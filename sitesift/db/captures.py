@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -14,10 +15,15 @@ from sitesift.db.tables import blobs, captures, jobs, models, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock, upsert
 from sitesift.db.verdicts import finish
+from sitesift.errors import SitesiftError
 from sitesift.records import Capture, Document, Hop, Job, OcrLine, State, Verdict
 
 DOCUMENT = TypeAdapter(Document)
 LINES = TypeAdapter(tuple[OcrLine, ...] | None)
+
+
+class PurgedMeanwhile(SitesiftError):
+    pass
 
 
 def store_capture(connection: Connection, job: Job, capture: Capture, route: str) -> bool:
@@ -78,7 +84,9 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
 def load_capture(connection: Connection, job: Job) -> Capture | None:
     """What analysis needs, which leaves out the HTML. None if the lease was lost."""
     capture_id = connection.scalar(select(jobs.c.capture_id).where(held(job)))
-    return None if capture_id is None else read_capture(connection, capture_id)
+    with suppress(PurgedMeanwhile):  # Its job went with it.
+        return None if capture_id is None else read_capture(connection, capture_id)
+    return None
 
 
 def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:
@@ -118,6 +126,7 @@ def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = 
 
 
 def load_blob(connection: Connection, sha256: bytes) -> bytes:
-    return zlib.decompress(
-        connection.execute(select(blobs.c.deflated).where(blobs.c.sha256 == sha256)).scalar_one()
-    )
+    deflated = connection.scalar(select(blobs.c.deflated).where(blobs.c.sha256 == sha256))
+    if deflated is None:
+        raise PurgedMeanwhile("a page was purged while it was in use")
+    return zlib.decompress(deflated)

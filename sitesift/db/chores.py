@@ -13,7 +13,9 @@ def take_turn(connection: Connection, name: str, every_seconds: float = 0) -> bo
         upsert(connection, chores)
         .values(name=name, done_at=now)
         .on_conflict_do_update(
-            index_elements=[chores.c.name], set_={"done_at": now}, where=chores.c.done_at <= now - every_seconds
+            index_elements=[chores.c.name],
+            set_={"done_at": now},
+            where=chores.c.done_at <= now - every_seconds,
         )
     )
     return connection.scalar(turn.returning(chores.c.name)) is not None

@@ -1,12 +1,14 @@
 """The flagged verdicts that the export rules have yet to see, and what the rules write on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, bindparam, select, text, update
+from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from sitesift.db.bulk import among
+from sitesift.db.chores import take_turn
 from sitesift.db.labels import lock_sites
-from sitesift.db.tables import captures, verdicts
+from sitesift.db.tables import captures, tallies, verdicts
+from sitesift.db.tallies import Stage
 from sitesift.db.verdicts import AnyRow
 
 # Written as in the index, since SQLite would not match another spelling to it.
@@ -44,3 +46,12 @@ def hold(connection: Connection, taken: Mapping[int, AnyRow], why: Mapping[int, 
     if changes:
         chosen = update(verdicts).where(verdicts.c.id == bindparam("verdict_id"))
         connection.execute(chosen.values(needs_review=True), changes)
+        take_turn(connection, "verdicts held")  # Changes the stamp of the exports.
+
+
+def waiting_in(connection: Connection, lists: Collection[str]) -> int:
+    """How many URLs of these lists have yet to be visited."""
+    waiting = select(func.sum(tallies.c["count"])).where(
+        tallies.c.list.in_(lists), tallies.c.stage == Stage.CAPTURE
+    )
+    return int(connection.scalar(waiting) or 0)

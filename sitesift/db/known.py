@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, exists, select, union
+from sqlalchemy import Connection, Executable, case, exists, select, union
 
 from sitesift.db.bulk import among
 from sitesift.db.labels import CURRENT
@@ -38,6 +38,8 @@ class KnownPage(NamedTuple):
     """The model was unsure, and nobody has labelled the page since."""
     tampered: bool = False
     was_normal: bool = False
+    hops: Sequence[str] = ()
+    """The addresses on the way, if it led elsewhere."""
 
 
 def suspects(connection: Connection) -> Iterator[int]:
@@ -72,6 +74,7 @@ def known_pages(connection: Connection, site_ids: Collection[int]) -> list[Known
         select(sites.c.id.label("site_id"), *sites.c["url", "host"])
         .add_columns(labels.c.label.label("given"), labels.c.labelled_at)
         .add_columns(*captures.c["id", "archive", "scanned_at", "final_url", "status"])
+        .add_columns(case((captures.c.final_url != sites.c.url, captures.c.chain)).label("chain"))
         .add_columns(*verdicts.c["state", "label", "needs_review", "tampered", "overruled", "held"])
         .select_from(
             sites.outerjoin(labels, given)
@@ -108,6 +111,7 @@ def _sum_up(history: Sequence[AnyRow]) -> KnownPage:
         doubtful=bool(said["needs_review"]) and not (last.held or looked_at),
         tampered=bool(said["tampered"]) and given in (None, Label.NORMAL),
         was_normal=any(row.label == Label.NORMAL for row in good[:-1]),
+        hops=[hop["url"] for hop in last.chain or ()],
     )
 
 

@@ -73,7 +73,8 @@ def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], o
             changes[row.list, Stage.DONE, row.label] -= 1
             changes[row.list, Stage.DONE, updates[-1]["label"]] += 1
     if updates:
-        connection.execute(update(verdicts).where(verdicts.c.id == bindparam("verdict_id")), updates)
+        chosen = update(verdicts).where(verdicts.c.id == bindparam("verdict_id"))
+        connection.execute(chosen.values(followed=False), updates)
     count(connection, changes)
 
 

@@ -71,7 +71,9 @@ def _next_batch(connection: Connection, scope: Scope, after: int) -> Sequence[in
 
 def _is_at(scope: Scope) -> ColumnElement[bool]:
     asked = select(sites.c.id).where(sites.c.host.in_(scope.hosts) | sites.c.url.in_(scope.urls))
-    starts = [f"{scheme}://{host}{end}" for scheme in ("http", "https") for host in scope.hosts for end in "/:"]
+    starts = [
+        f"{scheme}://{host}{end}" for scheme in ("http", "https") for host in scope.hosts for end in "/:"
+    ]
     at_hosts = or_(false(), *(captures.c.final_url.startswith(start, autoescape=True) for start in starts))
     return captures.c.site_id.in_(asked) | captures.c.final_url.in_(scope.urls) | at_hosts
 
@@ -91,17 +93,20 @@ def _purge(
     if dry_run:
         return len(rows), {}, set()
     ids, contents = [row.id for row in rows], {content for row in rows for content in row[2:] if content}
-    refreshes = connection.scalars(delete(jobs).where(jobs.c.capture_id.in_(ids)).returning(jobs.c.list)).all()
+    refreshes = connection.scalars(
+        delete(jobs).where(jobs.c.capture_id.in_(ids)).returning(jobs.c.list)
+    ).all()
     lock_sites(connection, [row.site_id for row in rows])
     emptied = dict.fromkeys([*CONTENT.keys(), "screen_lines"]) | {"purged": True}
     connection.execute(update(captures).where(captures.c.id.in_(ids)).values(emptied))
     connection.execute(update(verdicts).where(verdicts.c.capture_id.in_(ids)).values(ocr=[]))
+    connection.execute(delete(mirror_marks).where(mirror_marks.c.capture_id.in_(ids)))
     if scope.is_named:
         _forget_words(connection, ids)
     unused = (~exists().where(column == blobs.c.sha256) for column in CONTENT)
     gone = delete(blobs).where(among(connection, blobs.c.sha256, list(contents)), *unused)
     freed = dict(connection.execute(gone.returning(blobs.c.sha256, func.length(blobs.c.deflated))).all())
-    take_turn(connection, "content purged")  # Tells the console that its stored exports are stale.
+    take_turn(connection, "content purged")  # Changes the stamp of the exports.
     count(connection, Counter({(name, Stage.ANALYSE, ""): -n for name, n in Counter(refreshes).items()}))
     return len(rows), freed, contents - freed.keys()
 
@@ -113,7 +118,6 @@ def _forget_words(connection: Connection, capture_ids: list[int]) -> None:
         return {"reasons": NO_REASONS, "findings": [finding | {"text": ""} for finding in findings]}
 
     connection.execute(update(captures).where(captures.c.id.in_(capture_ids)).values(title=""))
-    connection.execute(delete(mirror_marks).where(mirror_marks.c.capture_id.in_(capture_ids)))
     quoting = select(*verdicts.c["id", "findings", "overruled"]).where(
         verdicts.c.capture_id.in_(capture_ids), verdicts.c.model.is_not(None) | verdicts.c.label.is_not(None)
     )

@@ -43,7 +43,7 @@ def first_scan(connection: Connection) -> str:
     return f"{first:%Y%m%d%H%M%S%f}" if first else ""
 
 
-def stamp(connection: Connection) -> list[Any]:
+def stamp(connection: Connection) -> str:
     """It changes whenever an export might. Ids alone would miss a transaction that commits late."""
     queries = (
         select(func.max(verdicts.c.id)),
@@ -52,4 +52,4 @@ def stamp(connection: Connection) -> list[Any]:
         select(chores).order_by(chores.c.name),
         select(tallies).order_by(*tallies.primary_key),
     )
-    return [connection.execute(query).all() for query in queries]
+    return repr([list(map(tuple, connection.execute(query))) for query in queries])

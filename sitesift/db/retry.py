@@ -1,16 +1,17 @@
-"""Queues again the URLs whose current result is a failure."""
+"""Queues again the URLs whose current result is a failure, or is old."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 
-from sqlalchemy import Connection, exists, select, text
+from sqlalchemy import Connection, Engine, exists, select, text
 
 from sitesift.db.enqueue import NewJob, Order, add_jobs, drop_refreshes
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Stage
-from sitesift.db.transactions import lock
+from sitesift.db.transactions import lock, transact
 from sitesift.records import State
 
 BATCH = 10_000
@@ -22,6 +23,18 @@ class Selection:
     urls: Collection[str] = ()
     list: str | None = None
     priority: int = 0
+    before: datetime | None = None
+    """Only live visits older than this, which are then made anew."""
+
+
+def retry_all(engine: Engine, wanted: Selection) -> Counter[Stage]:
+    """A batch to a transaction, so that workers are not kept waiting."""
+    stages: Counter[Stage] = Counter()
+    after: int | None = 0
+    while after is not None:
+        batch, after = transact(engine, partial(retry, wanted=wanted, after=after))
+        stages += batch
+    return stages
 
 
 def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counter[Stage], int | None]:
@@ -45,11 +58,13 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         failed = failed.where(verdicts.c.site_id.in_(select(sites.c.id).where(sites.c.url.in_(wanted.urls))))
     if wanted.list is not None:
         failed = failed.where(captures.c.list == wanted.list)
+    if wanted.before:
+        failed = failed.where(captures.c.archive == "", captures.c.scanned_at < wanted.before)
     rows = connection.execute(failed.order_by(verdicts.c.site_id).limit(BATCH)).all()
 
     by_list: dict[str, list[NewJob]] = defaultdict(list)
     for row in rows:
-        only_analysis_failed = row.result == State.CRASHED and row.document is not None
+        only_analysis_failed = row.result == State.CRASHED and row.document is not None and not wanted.before
         by_list[row.list].append(
             NewJob(row.site_id, row.archive, row.bare, row.id if only_analysis_failed else None)
         )

@@ -294,7 +294,7 @@ mirror_marks = Table(
     "mirror_marks",
     metadata,
     Column("mark", BigInteger, primary_key=True, autoincrement=False),
-    Column("capture_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("capture_id", BigInteger, primary_key=True, autoincrement=False, index=True),
     Column("mirror_group", BigInteger, nullable=False),
 )
 

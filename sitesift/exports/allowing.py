@@ -8,6 +8,7 @@ from sitesift.exports.names import is_valid
 
 def name_to_allow(text: str) -> str:
     """A URL stands for its host."""
+    text = text.strip().removeprefix("*.").removeprefix(".")
     name = restore(text).lower()
     try:
         host = name if "." not in name and is_valid(name) else host_of(parse_address(text).url)

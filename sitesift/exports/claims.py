@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
 
 from sitesift.crawler.urls import BadAddress, host_of, parse_address
 from sitesift.db.known import KnownPage
-from sitesift.exports.names import is_same_site, twin_of
+from sitesift.exports.names import front_page_of, is_front_page, is_same_site, is_shared, twin_of
 from sitesift.records import Label
 
 FLAGGED = tuple(label for label in Label if label is not Label.NORMAL)
 
 
 class Cause(Enum):
+    """The weightiest first."""
+
     OTHER_LABEL = "other label", "its label was not chosen"
     ALLOWED = "allow-listed", "it is on the allow list"
     DEAD = "dead", "it has failed three times or more, over at least a week"
@@ -34,7 +37,7 @@ class Cause(Enum):
         self.heading, self.sentence = heading, sentence
 
 
-REVIEWED = {Cause.VICTIM, Cause.REDIRECTS, Cause.OFFICIAL, Cause.WAS_NORMAL}
+REVIEWED = {Cause.VICTIM, Cause.VOUCHED, Cause.REDIRECTS, Cause.OFFICIAL, Cause.WAS_NORMAL}
 """A person's label can lift these."""
 
 
@@ -50,9 +53,15 @@ class Claim(NamedTuple):
         return self.page.confirmed and not self.is_destination
 
     @property
+    def speaks_for_host(self) -> bool:
+        return is_front_page(self.url) and not is_shared(self.host)
+
+    @property
     def leads_away(self) -> bool:
         final_url = self.page.final_url
-        return not (self.is_destination or final_url == self.url or is_same_site(self.host, host_of(final_url)))
+        return not (
+            self.is_destination or final_url == self.url or is_same_site(self.host, host_of(final_url))
+        )
 
 
 def claims_of(page: KnownPage) -> Iterator[Claim]:
@@ -64,4 +73,10 @@ def claims_of(page: KnownPage) -> Iterator[Claim]:
         with suppress(BadAddress):
             url = parse_address(page.final_url).url
             if (host := host_of(url)) not in (page.host, twin_of(page.host)):
-                yield Claim(page, url, host, is_destination=True)
+                yield Claim(page, _entrance(page, url, host), host, is_destination=True)
+
+
+def _entrance(page: KnownPage, url: str, host: str) -> str:
+    """The host's front page, if that is what led straight on to the URL."""
+    on_host = takewhile(lambda hop: host_of(hop) in (host, twin_of(host)), reversed(page.hops))
+    return front_page_of(url) if not is_shared(host) and any(map(is_front_page, on_host)) else url

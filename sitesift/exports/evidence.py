@@ -71,13 +71,17 @@ def _report(verdict: dict[str, Any]) -> Iterator[str]:
     notes = {
         "This is the last good visit. A later one gave no label.": not verdict["is_current"],
         "The screenshot and HTML have been purged.": verdict["purged"],
-        "page.html.txt is the page after its scripts ran. Do not open it in a browser.": not verdict["purged"],
+        "page.html.txt is the page after its scripts ran. Do not open it in a browser.": not verdict[
+            "purged"
+        ],
         "Times are in UTC. `sha256sum -c SHA256SUMS` checks the files.": True,
     }
     sections = {
         "Reasons": verdict["reasons"],
         "Addresses on the way": [f"{hop['status'] or 'no answer'} {hop['url']}" for hop in verdict["chain"]],
-        "Hidden spam links": [f"{each['target']} ({each['label']}): {each['text']}" for each in verdict["findings"]],
+        "Hidden spam links": [
+            f"{each['target']} ({each['label']}): {each['text']}" for each in verdict["findings"]
+        ],
         "Blocklists": [
             f"{each['subject']}: {'listed' if each['listed'] else 'not listed'}, as {each['why']}"
             for each in verdict["blocklists"]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from itertools import batched, chain
@@ -17,9 +16,11 @@ from sitesift.db.results import current_results
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.exports.claims import FLAGGED, Cause
-from sitesift.exports.ledger import Entry, Ledger
+from sitesift.exports.ledger import Entry, Ledger, open_ledger
 from sitesift.exports.rules import BATCH, Ruling, rule_on
 from sitesift.records import Label
+
+NOT_BLOCKABLE = f"a blocklist cannot hold normal sites: choose from {', '.join(FLAGGED)}"
 
 
 class Reach(NamedTuple):
@@ -45,8 +46,8 @@ class Export:
 
     def entries(self, reach: Reach) -> Iterator[Entry]:
         if Label.NORMAL in self.labels:
-            raise SitesiftError(f"a blocklist cannot hold normal sites: choose from {', '.join(FLAGGED)}")
-        with closing(Ledger()) as ledger:
+            raise SitesiftError(NOT_BLOCKABLE)
+        with open_ledger() as ledger:
             with self.engine.connect() as connection:
                 self._fill(ledger, connection, reach)
             self.left_out = ledger.left_out()
@@ -63,6 +64,16 @@ class Export:
             self.written["rows"] += len(rows)
             yield from rows
 
+    def report(self) -> list[str]:
+        """What was written, and what was left out."""
+        written = " and ".join(f"{number:,} {kind}" for kind, number in self.written.items())
+        left_out = (
+            f"Left out, {cause.heading}: {self.left_out[cause]:,}"
+            for cause in Cause
+            if cause in self.left_out
+        )
+        return [f"Exported: {written or 'nothing'}", *left_out]
+
     def _fill(self, ledger: Ledger, connection: Connection, reach: Reach) -> None:
         for site_ids in batched(suspects(connection), BATCH, strict=False):
             for ruling in rule_on(connection, site_ids):
@@ -73,11 +84,11 @@ class Export:
     def _enter(self, ledger: Ledger, ruling: Ruling, reach: Reach) -> None:
         claim, label = ruling.claim, str(ruling.claim.page.label)
         if label not in self.labels and not claim.page.tampered:
-            ledger.leave_out(claim.host, Cause.OTHER_LABEL)
+            ledger.leave_out(claim, Cause.OTHER_LABEL)
         elif ruling.lists_url and reach.urls:
             ledger.add(claim.url, label, is_url=True)
         elif ruling.cause or len(claim.host) > reach.max_length:
-            ledger.leave_out(claim.host, ruling.cause or Cause.TOO_LONG)
+            ledger.leave_out(claim, ruling.cause or Cause.TOO_LONG)
         else:
             for host in ruling.hosts:
                 if len(host) <= reach.max_length:

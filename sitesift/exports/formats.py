@@ -27,7 +27,8 @@ class Format:
     head: Callable[[Export], str] = lambda _: ""
     """Only this part may hold the time, since the ETag leaves it out."""
     media_type: str = TEXT
-    is_blocklist: bool = False
+    is_blocklist: bool = True
+    """It holds `Export.entries`, and not `Export.rows`."""
 
     def write(self, export: Export) -> Iterator[str]:
         """Nothing comes out before the export is known to work."""
@@ -62,7 +63,7 @@ def _blocklist(
         title = f"{comment} sitesift blocklist: {', '.join(export.labels)}\n" if comment else ""
         return title + head.format(serial=int(export.made_at.timestamp()))
 
-    return Format(name, about, suffix, body, heading, is_blocklist=True)
+    return Format(name, about, suffix, body, heading)
 
 
 def _adguard_url(url: str) -> str:
@@ -80,7 +81,7 @@ FORMATS = {
         _blocklist("hosts", "A hosts file, which Pi-hole also reads.", "txt", "0.0.0.0 {}"),
         _blocklist(
             "adguard",
-            "AdGuard and uBlock rules, with URLs on shared hosts.",
+            "AdGuard rules, with URLs on shared hosts.",
             "txt",
             "||{}^",
             alone="://{}^",
@@ -115,6 +116,7 @@ FORMATS = {
             "csv",
             lambda export: csv_lines(list(FIELDS), export.rows()),
             media_type="text/csv; charset=utf-8",
+            is_blocklist=False,
         ),
         Format(
             "jsonl",
@@ -122,6 +124,7 @@ FORMATS = {
             "jsonl",
             lambda export: jsonl_lines(list(FIELDS), export.rows()),
             media_type="application/x-ndjson",
+            is_blocklist=False,
         ),
         Format("misp", "What the blocklists hold, as a MISP event.", "json", misp.body, misp.head, misp.TYPE),
     )

@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from sitesift.exports.claims import Cause
+from sitesift.errors import SitesiftError
+from sitesift.exports.claims import Cause, Claim
 from sitesift.exports.names import parents_of
 
 SCHEMA = """
     CREATE TABLE listed (name PRIMARY KEY, label, is_url, alone DEFAULT 0) WITHOUT ROWID;
-    CREATE TABLE left_out (host, cause);
+    CREATE TABLE left_out (url PRIMARY KEY, host, cause) WITHOUT ROWID;
     PRAGMA cache_size=-16000"""
 
 
@@ -23,15 +25,17 @@ class Entry(NamedTuple):
 
 
 class Ledger:
-    def __init__(self) -> None:
-        self._book = sqlite3.connect("")
+    def __init__(self, book: sqlite3.Connection) -> None:
+        self._book = book
         self._book.executescript(SCHEMA)
 
     def add(self, name: str, label: str, *, is_url: bool = False) -> None:
         self._book.execute("INSERT OR IGNORE INTO listed VALUES (?, ?, ?, 0)", (name, label, is_url))
 
-    def leave_out(self, host: str, cause: Cause) -> None:
-        self._book.execute("INSERT INTO left_out VALUES (?, ?)", (host, cause.name))
+    def leave_out(self, claim: Claim, cause: Cause) -> None:
+        self._book.execute(
+            "INSERT OR IGNORE INTO left_out VALUES (?, ?, ?)", (claim.url, claim.host, cause.name)
+        )
 
     def spare(self, hosts: Iterable[str]) -> None:
         """Call this once all is added. The hosts that were left out are spared too."""
@@ -49,5 +53,11 @@ class Ledger:
         counts = "SELECT cause, count(*) FROM left_out WHERE host NOT IN (SELECT name FROM listed) GROUP BY 1"
         return {Cause[cause]: count for cause, count in self._book.execute(counts)}
 
-    def close(self) -> None:
-        self._book.close()
+
+@contextmanager
+def open_ledger() -> Iterator[Ledger]:
+    try:
+        with closing(sqlite3.connect("")) as book:
+            yield Ledger(book)
+    except sqlite3.OperationalError as error:
+        raise SitesiftError(f"cannot sort the list in the temporary folder: {error}") from None

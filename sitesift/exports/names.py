@@ -1,7 +1,7 @@
 """What a host name or a URL says of itself, without the database."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from ipaddress import ip_address
 from pathlib import Path
@@ -70,14 +70,19 @@ def is_official(host: str) -> bool:
     return bool(_OFFICIAL.search(host))
 
 
+@lru_cache(maxsize=8192)
 def is_shared(host: str) -> bool:
     """Its pages, or the names below it, belong to many owners."""
     shared = _shared_hosts()
     return (
         host.removeprefix("www.") in shared
         or any(f"*.{name}" in shared for name in (host, *parents_of(host)))
-        or (host in _above_suffixes() and not is_public_suffix(host))
+        or (host in _above_shared() and not is_public_suffix(host))
     )
+
+
+def has_one_owner(host: str) -> bool:
+    return is_valid(host) and not (is_shared(host) or is_public_suffix(host))
 
 
 def is_same_site(host: str, other: str) -> bool:
@@ -92,7 +97,8 @@ def _shared_hosts() -> frozenset[str]:
 
 
 @cache
-def _above_suffixes() -> frozenset[str]:
+def _above_shared() -> frozenset[str]:
     """Such as amazonaws.com, which is no suffix itself, but has some below it."""
     lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()
-    return frozenset(name for line in lines if not line.startswith("//") for name in parents_of(line))
+    below = [line for line in lines if not line.startswith("//")] + list(_shared_hosts())
+    return frozenset(name for each in below for name in parents_of(each))

@@ -32,7 +32,9 @@ LAST_IN_LINE = -100
 
 
 def queue_rescans(engine: Engine, age: timedelta) -> None:
-    stages = retry_all(engine, Selection(list(State), priority=LAST_IN_LINE, before=transact(engine, moment) - age))
+    stages = retry_all(
+        engine, Selection(list(State), priority=LAST_IN_LINE, before=transact(engine, moment) - age)
+    )
     log_event("rescans queued", pages=stages[Stage.CAPTURE])
 
 

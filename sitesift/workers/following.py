@@ -6,7 +6,6 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from sitesift.crawler.urls import is_ip
 from sitesift.db import following
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.transactions import lock, transact
@@ -19,15 +18,16 @@ FRONT_PAGES, ONWARD_PAGES = "front pages", "front pages of their redirects"
 FRESH = timedelta(days=7)
 
 
-def follow_up(engine: Engine) -> int:
-    """Returns how many front pages it queued."""
-    queued = 0
+def follow_up(engine: Engine) -> None:
     while site_ids := transact(engine, partial(following.unfollowed, limit=BATCH)):
-        queued += transact(engine, partial(_follow, site_ids=list(site_ids)))
-    return queued
+        transact(engine, partial(_follow, site_ids=list(site_ids)))
 
 
-def _follow(connection: Connection, site_ids: list[int]) -> int:
+def front_pages_waiting(engine: Engine) -> int:
+    return transact(engine, partial(following.waiting_in, lists=(FRONT_PAGES, ONWARD_PAGES)))
+
+
+def _follow(connection: Connection, site_ids: list[int]) -> None:
     lock(connection, "enqueue")
     taken = following.take_unfollowed(connection, site_ids)
     why: dict[int, str] = {}
@@ -41,17 +41,12 @@ def _follow(connection: Connection, site_ids: list[int]) -> int:
             onward = ONWARD_PAGES if verdict.list == FRONT_PAGES else FRONT_PAGES
             wanted[onward][url] = Wanted(url, claim.host, verdict.bare and not claim.is_destination, "")
     following.hold(connection, taken, why)
-    return sum(
-        placed.not_queued is None
-        for name, pages in wanted.items()
-        for placed in enqueue(connection, list(pages.values()), Order(name, FRESH))
-    )
+    for name, pages in sorted(wanted.items()):
+        enqueue(connection, list(pages.values()), Order(name, FRESH))
 
 
 def _needs_a_visit(ruling: Ruling) -> bool:
     """A redirect's destination gets its own visit too, so that it stays listed when the source is mended."""
-    claim, host = ruling.claim, ruling.claim.host
-    if ruling.cause is Cause.ALLOWED or is_ip(host) or not names.is_valid(host):
-        return False
+    claim = ruling.claim
     unseen = claim.is_destination or not names.is_front_page(claim.url)
-    return unseen and not (names.is_shared(host) or names.is_public_suffix(host))
+    return unseen and ruling.cause is not Cause.ALLOWED and names.has_one_owner(claim.host)

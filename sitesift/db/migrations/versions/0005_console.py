@@ -24,6 +24,7 @@ INDEXES = {
     "captures_by_document": ("captures", "document", "document IS NOT NULL"),
     "captures_by_html": ("captures", "html", "html IS NOT NULL"),
     "captures_by_screenshot": ("captures", "screenshot", "screenshot IS NOT NULL"),
+    "mirror_marks_by_capture_id": ("mirror_marks", "capture_id", None),
     "jobs_by_capture_id": ("jobs", "capture_id", "capture_id IS NOT NULL"),
 }
 LABEL_CHANGES = """
