@@ -26,27 +26,27 @@ def listening(port: int) -> options.Decorator:
 @click.option(
     "--allow-host", multiple=True, metavar="NAME", help="A host name that it is reached by. Repeatable."
 )
-@click.option("--no-workers", is_flag=True, help="Leave the queue to `sitesift worker`, as a cluster does.")
+@click.option("--workers/--no-workers", default=None, help="Also work on the queue.  [default: with SQLite]")
 @options.visiting
-def serve(host: str, port: int, allow_host: Sequence[str], no_workers: bool, **flags: Any) -> None:
-    """Serve the console, its API and Prometheus metrics. Without a broker, also run the workers.
+def serve(host: str, port: int, allow_host: Sequence[str], workers: bool | None, **flags: Any) -> None:
+    """Serve the console, its API and Prometheus metrics. With SQLite, also run the workers.
 
     Beyond loopback it needs the setting console_password.
     """
-    from sitesift.db.engine import open_database
+    from sitesift.db.engine import database_url, open_database
     from sitesift.web.app import create_app, running
     from sitesift.web.listener import address_of, listen
-    from sitesift.workers.duty import in_cluster
     from sitesift.workers.mirrors import grouping
 
     settings = options.visiting_settings(**flags)
-    works = not (in_cluster(settings) or no_workers)
+    if workers is None:  # A laptop that only watches a cluster must not visit its URLs.
+        workers = database_url(settings).get_backend_name() == "sqlite"
     with listen(host, port, settings.console_password) as listener:
         app = create_app(open_database(settings), settings, [host, *allow_host])
         with running(app, listener) as server, grouping(settings):
             say(f"The console is at {address_of(listener)}. Ctrl-C stops.")
             try:
-                if works:
+                if workers:
                     work(settings, ROLES)
             except SitesiftError as error:  # What is stored can still be browsed, labelled and exported.
                 app.state.workers_stopped = str(error)

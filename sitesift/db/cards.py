@@ -38,8 +38,8 @@ def cards_by_site(connection: Connection, site_ids: Sequence[int]) -> dict[int, 
 
 
 def group_sizes(connection: Connection, cards: Sequence[Card]) -> dict[int, int]:
-    """Of their mirror groups that have more than one site. Counting stops one past MIRRORS_COUNTED."""
-    members = f"SELECT 1 {IN_GROUP} ORDER BY capture_id LIMIT {MIRRORS_COUNTED + 1}"
+    """Of their mirror groups that have more than one site. Counting stops past MIRRORS_COUNTED mirrors."""
+    members = f"SELECT 1 {IN_GROUP} ORDER BY capture_id LIMIT {MIRRORS_COUNTED + 2}"
     groups = {card.mirror_group for card in cards if card.mirror_group}
     sizes = for_each_group(connection, groups, f"SELECT count(*) FROM ({members}) AS members")
     return {group: size for group, size in sizes.items() if size > 1}

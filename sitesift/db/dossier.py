@@ -1,8 +1,9 @@
 """All that is known of one site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -14,6 +15,13 @@ from sitesift.db.verdicts import AnyRow
 
 HISTORY = 20
 RESCAN_PRIORITY = 100
+
+
+class Event(NamedTuple):
+    at: datetime
+    result: str | None
+    """A label or a state. None takes a label back."""
+    by: str
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,7 @@ class Dossier:
     """Of its job, if it has one."""
     given: AnyRow | None
     """Its real label."""
-    verdicts: Sequence[AnyRow]
-    labels: Sequence[AnyRow]
+    history: Sequence[Event]
 
 
 def read_dossier(connection: Connection, site_id: int) -> Dossier | None:
@@ -39,12 +46,7 @@ def read_dossier(connection: Connection, site_id: int) -> Dossier | None:
     # The job is read first: one that finishes meanwhile is then seen twice rather than never.
     stage = connection.scalar(select(jobs.c.stage).where(jobs.c.site_id == site_id))
     card = cards_by_site(connection, [site_id]).get(site_id)
-    judged = select().select_from(verdicts.join(captures))
-    visit = judged.add_columns(captures, verdicts.c.ocr)
-    history = judged.add_columns(
-        *verdicts.c["judged_at", "state", "label", "confidence", "origin", "model"], captures.c.title
-    ).where(captures.c.site_id == site_id)
-    given = select(labels).where(labels.c.site_id == site_id)
+    visit = select(captures, verdicts.c.ocr).select_from(verdicts.join(captures))
     return Dossier(
         site=site,
         card=card,
@@ -52,9 +54,20 @@ def read_dossier(connection: Connection, site_id: int) -> Dossier | None:
         group_size=group_sizes(connection, [card]).get(card.mirror_group, 1) if card else 1,
         stage=stage,
         given=current_labels(connection, [site_id]).get(site_id),
-        verdicts=connection.execute(history.order_by(verdicts.c.id.desc()).limit(HISTORY)).all(),
-        labels=connection.execute(given.order_by(labels.c.id.desc()).limit(HISTORY)).all(),
+        history=sorted(_events(connection, site_id), key=lambda event: event.at, reverse=True)[:HISTORY],
     )
+
+
+def _events(connection: Connection, site_id: int) -> Iterator[Event]:
+    """A verdict shows what the model said, whatever label stood in for it."""
+    judged = select(*verdicts.c["judged_at", "state", "label", "overruled", "model"])
+    judged = judged.join(captures).where(captures.c.site_id == site_id)
+    for row in connection.execute(judged.order_by(verdicts.c.id.desc()).limit(HISTORY)):
+        said = row.overruled or row._mapping
+        yield Event(row.judged_at, said["label"] or row.state, row.model or "the visit")
+    given = select(labels).where(labels.c.site_id == site_id)
+    for row in connection.execute(given.order_by(labels.c.id.desc()).limit(HISTORY)):
+        yield Event(row.labelled_at, row.label, f"{row.origin}, {row.source}")
 
 
 def unscanned_at(connection: Connection, host: str, limit: int) -> list[AnyRow]:

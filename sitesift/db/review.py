@@ -1,4 +1,4 @@
-"""The doubtful verdicts, most useful first: by how unsure the model is, times the sites that an answer settles."""
+"""The doubtful verdicts, most useful first: the model's doubt, times the sites that one answer settles."""
 
 from collections.abc import Collection
 
@@ -19,19 +19,20 @@ _DOUBTFUL = select(verdicts.c.capture_id).where(CURRENT, FLAGS["doubtful"])
 
 def count_doubts(connection: Connection) -> int:
     """Counting stops one past COUNTED."""
-    counted = _DOUBTFUL.order_by(verdicts.c.confidence).limit(COUNTED + 1).subquery()
+    counted = _DOUBTFUL.order_by(verdicts.c.capture_id).limit(COUNTED + 1).subquery()
     return connection.execute(select(func.count()).select_from(counted)).scalar_one()
 
 
 def doubts(connection: Connection, skipped: Collection[int], limit: int) -> list[Card]:
-    """One card for each mirror group, of the least certain and the newest held. Skipping one skips its group."""
+    """One card for each mirror group, of the least certain and the newest. Skipping one skips its group."""
     groups = [card.mirror_group for card in cards_of(connection, list(skipped)) if card.mirror_group]
     left = _DOUBTFUL.where(
         verdicts.c.capture_id.not_in(skipped), func.coalesce(verdicts.c.mirror_group, 0).not_in(groups)
     ).limit(RANKED)
     unsure = left.order_by(*verdicts.c["confidence", "capture_id"])
-    held = left.where(text("verdicts.held IS NOT NULL")).order_by(verdicts.c.capture_id.desc())
-    cards = cards_of(connection, [*connection.scalars(unsure), *connection.scalars(held)])
+    newest = left.order_by(verdicts.c.capture_id.desc())  # A sample, in which the large groups show.
+    held = newest.where(text("verdicts.held IS NOT NULL"))
+    cards = cards_of(connection, [each for query in (unsure, held, newest) for each in connection.scalars(query)])
     sizes = group_sizes(connection, cards)
 
     def use_of(card: Card) -> float:

@@ -22,9 +22,13 @@ def has_password(authorization: str, password: SecretStr) -> bool:
         given = credentials.encode("latin-1") if scheme == "bearer" else b64decode(credentials).partition(b":")[2]
     except ValueError:
         return False
-    wanted = password.get_secret_value().encode(errors="surrogateescape")
-    # Digests are of one length, so that not even the password's length shows in the time taken.
-    return scheme in ("basic", "bearer") and compare_digest(sha256(given).digest(), sha256(wanted).digest())
+    return scheme in ("basic", "bearer") and is_secret(given, password)
+
+
+def is_secret(given: bytes, secret: SecretStr) -> bool:
+    wanted = secret.get_secret_value().encode(errors="surrogateescape")
+    # Digests are of one length, so that not even the secret's length shows in the time taken.
+    return compare_digest(sha256(given).digest(), sha256(wanted).digest())
 
 
 def is_our_host(header: str, names: Collection[str]) -> bool:

@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from sitesift.crawler.lists.lines import read_line, skipped
@@ -15,7 +16,7 @@ from sitesift.db.overview import Overview, read_overview
 from sitesift.records import Origin
 from sitesift.web import shapes
 from sitesift.web.database import answering_engine, read
-from sitesift.web.pages import Json, page
+from sitesift.web.pages import Json, origin_of, page
 from sitesift.web.searching import as_stored
 from sitesift.web.showing import dossier_of
 from sitesift.web.submissions import submit
@@ -24,6 +25,8 @@ from sitesift.workers.labelling import Labeller, site_named, wish_for
 router = APIRouter(
     prefix="/api",
     default_response_class=Json,
+    # Only for the specification: the guard does the checking.
+    dependencies=[Depends(HTTPBearer(auto_error=False, description="The console's password, if it has one."))],
     responses={"4XX": {"model": shapes.Fault}, 503: {"model": shapes.Fault}},
     generate_unique_id_function=lambda route: route.name,
 )
@@ -91,4 +94,4 @@ def status(request: Request) -> Overview:
 
 @router.get("", include_in_schema=False)
 def documentation(request: Request) -> Response:
-    return page("api.html", spec=request.app.openapi())
+    return page("api.html", spec=request.app.openapi(), origin=origin_of(request))

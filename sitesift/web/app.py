@@ -36,7 +36,7 @@ def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) 
     app.state.engine, app.state.settings = engine, settings
     app.state.submissions = Submissions()
     app.state.workers_stopped = None
-    app.middleware("http")(Guard(settings.console_password, host_names))
+    app.middleware("http")(Guard(settings.console_password, settings.export_token, host_names))
     app.mount("/static", StaticFiles(packages=[("sitesift.web", "static")]))
     app.include_router(api.router)
     for module in PAGES:

@@ -1,18 +1,20 @@
 """The page of lists to download, and of the names that are never on them."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from sitesift.db.allowed import add_allowed, allowed_rows, remove_allowed
+from sitesift.db.allowed import add_allowed, allowed_among, allowed_rows, remove_allowed
+from sitesift.db.storable import clean
 from sitesift.errors import SitesiftError
 from sitesift.exports.allowing import name_to_allow
+from sitesift.exports.claims import FLAGGED
 from sitesift.exports.formats import FORMATS
-from sitesift.exports.rules import FLAGGED
 from sitesift.records import Label
 from sitesift.web import exports
 from sitesift.web.database import read, write
-from sitesift.web.pages import go_to, page
+from sitesift.web.pages import go_to, link, origin_of, page
 
 PAGE_SIZE = 50
 
@@ -20,25 +22,29 @@ router = APIRouter()
 
 
 @router.get("/exports")
-def downloads(request: Request, label: Annotated[list[Label] | None, Query()] = None, after: str = "") -> Response:
-    return _page(request, [each for each in FLAGGED if each in (label or ())], after)
+def downloads(
+    request: Request, label: Annotated[Sequence[Label], Query()] = (), after: str = "", added: str = ""
+) -> Response:
+    return _page(request, [each for each in FLAGGED if each in label], after, added)
 
 
-def _page(request: Request, labels: list[Label], after: str = "", **refused: str) -> Response:
+def _page(request: Request, labels: list[Label], after: str = "", added: str = "", **refused: str) -> Response:
     settings = request.app.state.settings
-    allowed = read(request, lambda connection: allowed_rows(connection, after, PAGE_SIZE + 1))
-    links = {name: exports.link(settings, name, labels) for name in FORMATS}
+    allowed = read(request, lambda connection: allowed_rows(connection, clean(after), PAGE_SIZE + 1))
+    token = settings.export_token and settings.export_token.get_secret_value()
     return page(
         "exports.html",
         400 if refused else 200,
         formats=FORMATS.values(),
-        links=links,
+        links={name: link(f"/exports/{name}", label=labels, token=token) for name in FORMATS},
+        origin=origin_of(request),
         flagged=FLAGGED,
         labels=labels,
         needs_token=bool(settings.console_password and not settings.export_token),
         report=exports.last_report(request),
         allowed=allowed[:PAGE_SIZE],
         after=after,
+        added=read(request, lambda connection: allowed_among(connection, [clean(added)])),
         has_more=len(allowed) > PAGE_SIZE,
         refused=refused,
     )
@@ -53,7 +59,7 @@ def allow(
     except SitesiftError as error:
         return _page(request, [], name=name, note=note, cause=str(error))
     write(request, lambda connection: add_allowed(connection, allowed, note.strip()))
-    return go_to("/exports")
+    return go_to("/exports", added=allowed)
 
 
 @router.post("/allowed/remove")

@@ -8,8 +8,14 @@ from fastapi.responses import PlainTextResponse
 from pydantic import SecretStr
 from starlette.middleware.base import RequestResponseEndpoint
 
-from sitesift.web.access import ASK_FOR_PASSWORD, CHALLENGE, has_password, is_from_another_site, is_our_host
-from sitesift.web.exports import bears_token
+from sitesift.web.access import (
+    ASK_FOR_PASSWORD,
+    CHALLENGE,
+    has_password,
+    is_from_another_site,
+    is_our_host,
+    is_secret,
+)
 
 OPEN_PATHS = {"/healthz"}
 HEADERS = {
@@ -29,10 +35,13 @@ HEADERS = {
 @dataclass(frozen=True)
 class Guard:
     password: SecretStr | None
+    export_token: SecretStr | None
     host_names: Collection[str]
 
     async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         response = self._refusal(request) or await call_next(request)
+        if request.scope["path"].startswith("/static/"):
+            response.headers["Cache-Control"] = "no-cache"
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response
@@ -46,8 +55,16 @@ class Guard:
         follows_link = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
         if is_from_another_site(request.headers) and not follows_link:
             return PlainTextResponse("Another website may not use the console.", 403)
-        if self.password is None or bears_token(request):
+        authorization = request.headers.get("Authorization", "")
+        if self.password and has_password(authorization, self.password):
             return None
-        if not has_password(request.headers.get("Authorization", ""), self.password):
-            return PlainTextResponse(ASK_FOR_PASSWORD, 401, CHALLENGE)
-        return None
+        if (token := self.export_token) and _reads_an_export(request):
+            given = request.query_params.get("token", "").encode()
+            if is_secret(given, token) or has_password(authorization, token):
+                return None
+            return PlainTextResponse("Give the export token.", 401, CHALLENGE)
+        return PlainTextResponse(ASK_FOR_PASSWORD, 401, CHALLENGE) if self.password else None
+
+
+def _reads_an_export(request: Request) -> bool:
+    return request.method in ("GET", "HEAD") and request.scope["path"].startswith("/exports/")

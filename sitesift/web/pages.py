@@ -4,10 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
+from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from sitesift.db.cards import MIRRORS_COUNTED
+from sitesift.db.review import COUNTED
 from sitesift.logs import printable
 from sitesift.records import Label, State
 from sitesift.rows import to_json
@@ -43,6 +46,10 @@ def link(path: str, **query: Any) -> str:
     return f"{path}?{given}" if given else path
 
 
+def origin_of(request: Request) -> str:
+    return str(request.base_url).removesuffix("/")
+
+
 _templates = Environment(
     loader=PackageLoader("sitesift.web"),
     autoescape=True,
@@ -54,11 +61,19 @@ _templates = Environment(
 _templates.filters |= {
     "number": "{:,}".format,
     "percent": lambda share: f"{int(share * 100 + 1e-9)}%",  # Rounded, 0.996 would claim certainty.
+    "capped": lambda count, most: f"{min(count, most):,}{'+' * (count > most)}",
     "duration": _duration,
     "ago": _ago,
     "time": "{:%Y-%m-%d %H:%M}".format,
 }
-_templates.globals |= {"link": link, "may_be_adult": may_be_adult, "LABELS": list(Label), "STATES": list(State)}
+_templates.globals |= {
+    "link": link,
+    "may_be_adult": may_be_adult,
+    "LABELS": list(Label),
+    "STATES": list(State),
+    "COUNTED": COUNTED,
+    "MIRRORS_COUNTED": MIRRORS_COUNTED,
+}
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:

@@ -9,12 +9,13 @@ from sitesift.records import Label, State
 
 ADULT = (Label.PORN, Label.ATTRACTION)
 ADULT_SCORE = 0.1
+NOTICES = (State.PARKED, State.BLOCKED)
 THUMBNAIL = (480, 300)
 BLURRED_WIDTH = 24
 
 
 def may_be_adult(verdict: Any) -> bool:
-    """No model here knows nudity, so a page with no words to judge by counts too."""
+    """No model here knows nudity, so a page whose words were not judged counts too."""
     said = verdict.overruled or {"label": verdict.label, "findings": verdict.findings}
     views = [scores for scores in verdict.scores.values() if scores]
     return (
@@ -22,8 +23,7 @@ def may_be_adult(verdict: Any) -> bool:
         or said["label"] in ADULT
         or any(finding.get("label") in ADULT for finding in said["findings"])
         or any(sum(scores.get(label, 0) for label in ADULT) >= ADULT_SCORE for scores in views)
-        or verdict.state in (State.EMPTY, State.CHALLENGE, State.CRASHED)
-        or (verdict.state == State.OK and not verdict.scores.get("ocr"))
+        or not (verdict.scores.get("ocr") or verdict.state in NOTICES)
     )
 
 

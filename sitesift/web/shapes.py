@@ -1,5 +1,6 @@
 """What the API takes and gives."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Self
 
@@ -20,7 +21,7 @@ class Asked(BaseModel):
 
 
 class ToQueue(Asked):
-    urls: list[str] = Field(max_length=MAX_LINES, description="Each is read as a line of a list.")
+    urls: Sequence[str] = Field(max_length=MAX_LINES, description="Each is read as a line of a list.")
     list: str = Field("api", min_length=1, max_length=200, description="The name of the list.")
     priority: int = Field(0, ge=-100, le=100, description="Higher goes first.")
     max_age_days: float = Field(MAX_AGE_DAYS, ge=0, le=36_500, description="Revisit results older than this.")

@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from sqlalchemy import Connection
 
-from sitesift.db.browsing import Number, Search, find
+from sitesift.db.browsing import FLAGS, Number, Search, find
 from sitesift.db.cards import group_sizes
 from sitesift.db.dossier import unscanned_at, visit_again
 from sitesift.db.status import read_lists
+from sitesift.exports.evidence import evidence_zip
 from sitesift.web.database import read, write
 from sitesift.web.pages import go_to, page
 from sitesift.web.searching import as_stored, host_in
@@ -38,8 +39,9 @@ def sites(request: Request, asked: Annotated[Browsing, Query()]) -> Response:
             asked=asked,
             query=asked.model_dump(exclude={"before"}),
             found=found,
-            is_full=len(found.cards) == PAGE_SIZE,
-            sizes=group_sizes(connection, found.cards),
+            page_size=PAGE_SIZE,
+            flags=FLAGS,
+            sizes={} if asked.mirrors else group_sizes(connection, found.cards),
             unscanned=unscanned_at(connection, host, UNSCANNED_SHOWN) if host else [],
             lists=sorted({row.list for row in lists[:LISTS_OFFERED]} | {asked.list} - {""}),
             total=sum(row.done for row in lists),
@@ -52,6 +54,15 @@ def sites(request: Request, asked: Annotated[Browsing, Query()]) -> Response:
 def site(request: Request, site_id: Number, trail: Annotated[Trail, Query()]) -> Response:
     dossier = dossier_of(request, site_id)
     return page("site.html", **read(request, lambda connection: site_values(connection, dossier, trail)))
+
+
+@router.get("/{site_id}/evidence.zip")
+def evidence(request: Request, site_id: Number) -> Response:
+    if not dossier_of(request, site_id).card:
+        raise HTTPException(404, "It has no result yet, so there is no evidence.")
+    download = {"Content-Disposition": f'attachment; filename="evidence-{site_id}.zip"'}
+    packed = read(request, lambda connection: evidence_zip(connection, site_id))
+    return Response(packed, media_type="application/zip", headers=download)
 
 
 @router.post("/{site_id}/rescan")

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from sqlalchemy import Connection, Engine
 
-from sitesift.crawler.urls import host_of, site_of
+from sitesift.crawler.urls import host_of
 from sitesift.db import mirrors
 from sitesift.db.browsing import NEWEST
 from sitesift.db.cards import Card
@@ -15,6 +14,7 @@ from sitesift.db.enqueue import find_sites
 from sitesift.db.transactions import transact
 from sitesift.db.undoing import MAX_LABELS, last_act
 from sitesift.db.verdicts import AnyRow
+from sitesift.exports.names import is_official, is_same_site
 from sitesift.records import Label, Origin
 from sitesift.workers.labelling import Fate, Labeller, Wish
 
@@ -59,6 +59,6 @@ def _others(connection: Connection, card: Card, label: Label) -> Iterator[AnyRow
 
 def _needs_own_look(mirror: AnyRow, card: Card) -> bool:
     """A hacked site that redirects to a casino looks just like it, and a person's label would block it."""
-    redirects = site_of(mirror.host) != site_of(host_of(mirror.final_url))
+    redirects = not is_same_site(mirror.host, host_of(mirror.final_url))
     judged_apart = mirror.origin == Origin.PERSON and (mirror.label, mirror.origin) != (card.label, card.origin)
-    return redirects or judged_apart or is_institution(mirror.host) or bool(mirror.held and not mirror.origin)
+    return redirects or judged_apart or is_official(mirror.host) or bool(mirror.held and not mirror.origin)
