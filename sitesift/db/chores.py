@@ -1,4 +1,4 @@
-"""When each recurring task was last begun, so that one node of many does it, and a restart changes nothing."""
+"""When each recurring task was last begun, so that only one node does it, across restarts too."""
 
 from sqlalchemy import Connection
 

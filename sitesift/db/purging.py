@@ -62,10 +62,8 @@ def _next_batch(connection: Connection, scope: Scope, after: int) -> Sequence[in
     found = select(captures.c.id).where(captures.c.id > after)
     if scope.before:
         found = found.where(captures.c.scanned_at < scope.before)
-    if scope.is_named:  # After a purge by age, the title and quotations are still there.
-        found = found.where(_is_at(scope))
-    else:
-        found = found.where(captures.c.document.is_not(None))
+    # A named site may have been purged by age, which leaves its title and quotations.
+    found = found.where(_is_at(scope) if scope.is_named else captures.c.document.is_not(None))
     return connection.scalars(found.order_by(captures.c.id).limit(BATCH)).all()
 
 

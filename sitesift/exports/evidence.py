@@ -56,7 +56,9 @@ def evidence_zip(connection: Connection, site_id: int) -> bytes:
     files = {name: content for name, key in stored.items() if key and (content := load_blob(connection, key))}
     for name, value in (("verdict.json", verdict), ("chain.json", verdict["chain"])):
         files[name] = json.dumps(json.loads(to_json(value)), indent=2).encode() + b"\n"
-    files["report.txt"] = "".join(f"{line}\n" for line in _report(verdict)).encode()
+    files["report.txt"] = "".join(
+        f"{line}\n" for line in _report(verdict, CONTENTS["html"] in files)
+    ).encode()
     files["SHA256SUMS"] = "".join(f"{sha256(files[name]).hexdigest()}  {name}\n" for name in files).encode()
     packed = BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
@@ -65,15 +67,13 @@ def evidence_zip(connection: Connection, site_id: int) -> bytes:
     return packed.getvalue()
 
 
-def _report(verdict: dict[str, Any]) -> Iterator[str]:
+def _report(verdict: dict[str, Any], has_html: bool) -> Iterator[str]:
     yield f"Evidence from sitesift {version('sitesift')}\n"
     yield from (f"{name + ':':19}{as_text(verdict[key])}" for key, name in FACTS.items() if verdict[key])
     notes = {
         "This is the last good visit. A later one gave no label.": not verdict["is_current"],
         "The screenshot and HTML have been purged.": verdict["purged"],
-        "page.html.txt is the page after its scripts ran. Do not open it in a browser.": not verdict[
-            "purged"
-        ],
+        "page.html.txt is the page after its scripts ran. Do not open it in a browser.": has_html,
         "Times are in UTC. `sha256sum -c SHA256SUMS` checks the files.": True,
     }
     sections = {

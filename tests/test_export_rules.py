@@ -1,0 +1,194 @@
+"""What a blocklist holds, what it must never hold, and what follows from a flagged page."""
+
+from dataclasses import replace
+
+import pytest
+from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, crawl_fixture, twins  # noqa: F401
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from queueing import GAMBLING, NORMAL
+
+from sitesift.exports import names
+from sitesift.exports.export import Export, Reach
+from sitesift.records import Label, State
+from sitesift.workers.following import follow_up
+
+IN_REVIEW = "SELECT url FROM labelled_sites WHERE needs_review ORDER BY url"
+
+
+def report(crawl, *labels):
+    export = Export(crawl.engine, labels)
+    list(export.entries(Reach()))
+    return export.report()
+
+
+def test_a_flagged_front_page_lists_its_host_and_twin_but_not_its_parent(crawl):
+    crawl.visit("https://casino.example/")
+    crawl.visit("http://www.adult.example:8080/?utm_source=x", PORN)
+    crawl.visit("https://farm.hosting.example/", replace(GAMBLING, label=Label.ATTRACTION))
+    crawl.visit("https://lucky.blogspot.com/")
+    crawl.visit("https://xn--80aswg.xn--p1ai/", archive="digest")
+    crawl.visit("https://bakery.example/", NORMAL)
+
+    hosts = "casino.example adult.example farm.hosting.example lucky.blogspot.com xn--80aswg.xn--p1ai"
+    assert crawl.listed() == twins(*hosts.split())
+    assert crawl.export(labels=["porn"]) == "adult.example\nwww.adult.example\n"
+    assert report(crawl, "porn") == ["Exported: 2 names", "Left out, other label: 4"]
+
+
+def test_what_is_never_listed_is_counted_by_cause(crawl):
+    for url in (
+        *("https://co.za/", "https://blogspot.com/", "https://amazonaws.com/", "https://www.bit.ly/"),
+        *("https://sites.google.com/view/slots", "https://sina.com.cn/", "http://192.0.2.7/"),
+        *("http://32.1.2.0.192.rpz-ip/", "https://-dash.example/", "file:///saved/page.html"),
+        *("https://forum.example/thread/7", "https://blog.example/?p=7", "https://ui.ac.id/"),
+        *("https://friend.example/", "https://www.friend.example/", "https://a.b.friend.example/"),
+    ):
+        crawl.visit(url)
+    crawl.allow("friend.example")
+    crawl.visit("https://unsure.example/", UNSURE)
+    crawl.visit("https://victim.example/", HACKED)
+
+    assert crawl.listed() == set()
+    assert report(crawl) == [
+        "Exported: nothing",
+        "Left out, allow-listed: 3",
+        "Left out, hacked victim: 1",
+        "Left out, government or school: 1",
+        "Left out, doubtful: 1",
+        "Left out, invalid name: 3",
+        "Left out, public suffix: 2",
+        "Left out, shared host: 4",
+        "Left out, IP address: 1",
+        "Left out, inner page: 2",
+    ]
+
+
+def test_a_label_wins_over_the_model_but_not_over_safety(crawl):
+    crawl.visit("https://help.example/")
+    crawl.visit("https://www.help.example/")
+    crawl.label("https://help.example/", Label.NORMAL)
+    crawl.visit("https://unsure.example/", UNSURE)
+    crawl.visit("https://missed.example/", NORMAL)
+    crawl.visit("http://missed.example/", NORMAL)
+    crawl.visit("https://www.co.uk/")
+    crawl.allow("www.friend.example")
+    for name in [
+        "unsure.example",
+        "missed.example",
+        "unseen.example",
+        "friend.example",
+        "co.za",
+        "bit.ly",
+        "a.example/x",
+    ]:
+        crawl.label(name, Label.GAMBLING)
+
+    assert crawl.listed() == twins("unsure.example", "missed.example", "unseen.example") | {"www.co.uk"}
+    crawl.label("https://www.help.example/", Label.GAMBLING)
+    assert crawl.listed() & twins("help.example") == {"www.help.example"}
+
+
+def test_of_a_redirect_the_destination_is_listed_and_the_source_reviewed(crawl):
+    crawl.visit("https://hijacked.example/", to=["https://casino.example/"])
+    crawl.visit("https://bit.ly/AbC", to=["https://deep.example/", "https://deep.example/#/lobby"])
+    crawl.visit("https://advert.example/", to=["https://forum.example/thread/7"])
+    crawl.visit("https://own.example/", to=["https://m.own.example/"])
+    crawl.visit("https://coy.example/", NORMAL, to=["https://search.example/"])
+    crawl.label("https://coy.example/", Label.GAMBLING)
+    follow_up(crawl.engine)
+
+    assert crawl.listed() == twins(*(f"{name}.example" for name in ("casino", "deep", "own", "m.own", "coy")))
+    assert crawl.column(IN_REVIEW) == ["https://advert.example/", "https://hijacked.example/"]
+    assert crawl.column(QUEUED) == [
+        f"https://{name}.example/" for name in ("casino", "deep", "forum", "m.own")
+    ]
+    assert [(each.subject, each.listed) for each in crawl.standing("https://hijacked.example/")] == [
+        ("hijacked.example", False),
+        ("casino.example and www.casino.example", True),
+    ]
+
+
+def test_possible_victims_wait_for_a_person(crawl):
+    suspects = ["https://bakery.example/", "https://club.example/", "https://town.gov.uk/"]
+    crawl.visit("http://www.bakery.example/", NORMAL)
+    crawl.visit("https://club.example/news", HACKED)
+    for url in suspects:
+        crawl.visit(url)
+    follow_up(crawl.engine)
+
+    assert (crawl.listed(), crawl.column(IN_REVIEW)) == (set(), suspects)
+    (reasons,) = crawl.column("SELECT reasons FROM labelled_sites WHERE host = 'bakery.example'")
+    assert reasons == ["a casino", "the site used to be normal, so it may have been hacked"]
+
+    crawl.label(suspects[0], Label.GAMBLING)
+    crawl.visit(suspects[0])
+    follow_up(crawl.engine)
+    assert (crawl.listed(), crawl.column(IN_REVIEW)) == (twins("bakery.example"), suspects[1:])
+
+    crawl.label(suspects[0], None)
+    follow_up(crawl.engine)
+    assert (crawl.listed(), crawl.column(IN_REVIEW)) == (set(), suspects)
+
+
+def test_an_inner_page_gets_its_front_page_queued_once(crawl):
+    crawl.visit("https://casino.example/slots")
+    crawl.visit("https://casino.example/poker")
+    crawl.visit("https://school.example/slots")
+    crawl.visit("https://school.example/", NORMAL)
+    crawl.visit("https://saved.example/slots", archive="digest")
+    crawl.visit("https://sites.google.com/view/slots")
+    follow_up(crawl.engine)
+    assert (crawl.listed(), crawl.column(QUEUED)) == (set(), ["https://casino.example/"])
+
+    crawl.visit("https://casino.example/")
+    follow_up(crawl.engine)
+    assert (crawl.listed(), crawl.column(QUEUED)) == (twins("casino.example"), [])
+
+
+def test_redirects_cannot_lead_the_crawl_on_for_ever(crawl):
+    crawl.visit("https://0.example/slots")
+    for step in range(3):
+        follow_up(crawl.engine)
+        assert crawl.column(QUEUED) == [f"https://{step}.example/"] * (step < 2)
+        crawl.visit(f"https://{step}.example/", to=[f"https://{step + 1}.example/slots"])
+
+
+def test_a_site_is_dead_only_after_three_failures_over_a_week(crawl):
+    down, kept_out = State.DNS_ERROR, (State.BLOCKED, State.CHALLENGE, State.REFUSED, State.CRASHED)
+    histories = {
+        "dead": {0: down, 4: State.PARKED, 8: State.TIMEOUT},
+        "twice": {0: down, 8: down},
+        "briefly": {0: down, 4: down, 6: down},
+        "recovered": {0: down, 4: State.OK, 6: down, 8: down},
+        "returned": {0: down, 4: down, 8: down, 9: State.OK},
+        "mixed": {0: down, 4: down, 8: State.BLOCKED},
+    } | {state.value: dict.fromkeys((0, 4, 8), state) for state in kept_out}
+    for name in histories:
+        crawl.visit(f"https://{name}.example/")
+    for day in range(10):
+        for name, history in histories.items():
+            if history.get(day) is State.OK:
+                crawl.visit(f"https://{name}.example/")
+            elif day in history:
+                crawl.fail(f"https://{name}.example/", history[day])
+        crawl.now += DAY
+
+    assert crawl.listed() == twins(*(f"{name}.example" for name in histories if name != "dead"))
+    assert report(crawl)[1:] == ["Left out, dead: 1"]
+
+
+@pytest.mark.parametrize(
+    "host", ["nasa.gov", "a.edu.cn", "x.go.id", "sman1.sch.id", "a.k12.ca.us", "x.gouv.fr"]
+)
+def test_official_names(host):
+    assert names.is_official(host)
+    assert not names.is_official(f"{host}.casino.com")
+
+
+@settings(max_examples=200, derandomize=True)
+@given(st.text('ab1-_.*#;/"\\ \né', max_size=8))
+def test_a_valid_name_cannot_break_out_of_its_line(text):
+    if names.is_valid(f"{text}.com"):
+        assert set(text) <= set("ab1-_.")
+        assert all(text.split("."))
