@@ -35,6 +35,8 @@ to_json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
 
 
 def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return printable(value)
     if value is None:
         return ""
     if isinstance(value, bool | int | float | list | tuple | dict):

@@ -85,6 +85,8 @@ class Settings(BaseModel):
     console_password: SecretStr | None = Field(default=None, min_length=8)
     export_token: SecretStr | None = Field(default=None, min_length=16)
     log_format: Literal["text", "json"] = "text"
+    rescan_days: float | None = Field(default=None, gt=0, le=36_500)
+    purge_days: float | None = Field(default=None, gt=0, le=36_500)
 
     allow_address: Annotated[tuple[Network, ...], BeforeValidator(_split_commas)] = ()
     resolver: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
@@ -103,9 +105,6 @@ class Settings(BaseModel):
     ocr_dir: Location | None = None
     full_ocr: bool = False
     learn_after: int = Field(default=LEARN_AFTER, ge=1, le=10**9)
-
-    rescan_days: float | None = Field(default=None, gt=0, le=36_500)
-    purge_days: float | None = Field(default=None, gt=0, le=36_500)
 
     @property
     def tab_count(self) -> int:

@@ -123,7 +123,7 @@ def test_a_resolver_blocks_the_listed_names_and_answers_the_others(lists, tmp_pa
         start = {
             "dnsmasq": lambda: dnsmasq(forward, f"--conf-file={path}"),
             "hosts": lambda: dnsmasq(forward, f"--addn-hosts={path}"),
-            "unbound": lambda: unbound(tmp_path, upstream, f'include: "{path}"'),
+            "unbound": lambda: unbound(tmp_path, upstream, f'include-toplevel: "{path}"'),
             "rpz": lambda: unbound(tmp_path, upstream, f'rpz:\nname: "sitesift.rpz"\nzonefile: "{path}"'),
         }
         port = stack.enter_context(start[name]())

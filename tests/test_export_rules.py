@@ -73,15 +73,8 @@ def test_a_label_wins_over_the_model_but_not_over_safety(crawl):
     crawl.visit("http://missed.example/", NORMAL)
     crawl.visit("https://www.co.uk/")
     crawl.allow("www.friend.example")
-    for name in [
-        "unsure.example",
-        "missed.example",
-        "unseen.example",
-        "friend.example",
-        "co.za",
-        "bit.ly",
-        "a.example/x",
-    ]:
+    unlistable = ("friend.example", "co.za", "bit.ly", "a.example/x")
+    for name in ("unsure.example", "missed.example", "unseen.example", *unlistable):
         crawl.label(name, Label.GAMBLING)
 
     assert crawl.listed() == twins("unsure.example", "missed.example", "unseen.example") | {"www.co.uk"}
