@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, crawl_fixture, twins  # noqa: F401
+from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, command, crawl_fixture, twins  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from queueing import GAMBLING, NORMAL
@@ -122,6 +122,14 @@ def test_possible_victims_wait_for_a_person(crawl):
     crawl.label(suspects[0], None)
     follow_up(crawl.engine)
     assert (crawl.listed(), crawl.column(IN_REVIEW)) == (set(), suspects)
+
+
+def test_a_listed_site_goes_to_review_when_another_page_of_it_is_found_hacked(crawl):
+    crawl.visit("https://club.example/")
+    follow_up(crawl.engine)
+    crawl.visit("https://club.example/news", HACKED)
+    assert command("export", "domains").stdout == ""
+    assert crawl.column(IN_REVIEW) == ["https://club.example/"]
 
 
 def test_an_inner_page_gets_its_front_page_queued_once(crawl):

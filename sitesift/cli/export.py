@@ -49,7 +49,7 @@ def export(name: str, url: str | None, labels: Sequence[str], output: Path) -> N
     """Write a blocklist, the results, or the evidence on one URL."""
     from sitesift.exports.export import Export
     from sitesift.exports.formats import FORMATS
-    from sitesift.workers.following import follow_up
+    from sitesift.workers.following import follow_export, follow_up
 
     if name not in (*FORMATS, "evidence"):
         raise click.UsageError(f"{name!r} is not one of the formats {', '.join(FORMATS)}, evidence")
@@ -64,6 +64,7 @@ def export(name: str, url: str | None, labels: Sequence[str], output: Path) -> N
     _write(output, (line.encode() for line in FORMATS[name].write(run)))
     for sentence in run.report():
         say(sentence)
+    follow_export(run)
     say_what_waits(engine)
 
 

@@ -10,6 +10,7 @@ from sitesift.db.labels import lock_sites
 from sitesift.db.tables import captures, tallies, verdicts
 from sitesift.db.tallies import Stage
 from sitesift.db.verdicts import AnyRow
+from sitesift.records import Label
 
 # Written as in the index, since SQLite would not match another spelling to it.
 UNFOLLOWED = text("verdicts.is_current AND NOT verdicts.followed AND verdicts.label <> 'normal'")
@@ -20,6 +21,19 @@ def unfollowed(connection: Connection, limit: int) -> Sequence[int]:
     return connection.scalars(
         select(verdicts.c.site_id).where(UNFOLLOWED).order_by(verdicts.c.id).limit(limit)
     ).all()
+
+
+def reopen(connection: Connection, site_ids: Sequence[int]) -> None:
+    """Has the rules see again those that are neither in review nor labelled."""
+    passed = select(verdicts.c.id).where(
+        among(connection, verdicts.c.site_id, site_ids),
+        text("verdicts.is_current"),
+        ~verdicts.c.needs_review & verdicts.c.origin.is_(None) & (verdicts.c.label != Label.NORMAL),
+    )
+    if ids := connection.scalars(passed).all():
+        connection.execute(
+            update(verdicts).where(among(connection, verdicts.c.id, ids)).values(followed=False)
+        )
 
 
 def take_unfollowed(connection: Connection, site_ids: Sequence[int]) -> dict[int, AnyRow]:

@@ -1,5 +1,6 @@
 """One run of an export: it gives a format its entries or rows, and counts them."""
 
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
@@ -43,6 +44,8 @@ class Export:
         self.written = Counter[str]()
         self.left_out: dict[Cause, int] = {}
         """Known once the entries have been read."""
+        self.for_review = array("q")
+        """The ids of the sites that were left out until a person has looked."""
 
     def entries(self, reach: Reach) -> Iterator[Entry]:
         if Label.NORMAL in self.labels:
@@ -78,6 +81,8 @@ class Export:
         for site_ids in batched(suspects(connection), BATCH, strict=False):
             for ruling in rule_on(connection, site_ids):
                 self._enter(ledger, ruling, reach)
+                if ruling.for_review:
+                    self.for_review.append(ruling.claim.page.site_id)
         if reach.subdomains:
             ledger.spare(chain(_allowed_names(connection), normal_subdomains(connection)))
 

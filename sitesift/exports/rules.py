@@ -9,7 +9,7 @@ from sitesift.crawler.urls import is_ip
 from sitesift.db.allowed import allowed_among
 from sitesift.db.known import known_pages
 from sitesift.exports import names
-from sitesift.exports.claims import Cause, Claim, claims_of
+from sitesift.exports.claims import REVIEWED, Cause, Claim, claims_of
 from sitesift.exports.neighbours import Neighbours
 
 BATCH = 1000
@@ -23,6 +23,10 @@ class Ruling(NamedTuple):
     hosts: tuple[str, ...] = ()
     lists_url: bool = False
     """The URL may be listed in place of its host."""
+
+    @property
+    def for_review(self) -> Cause | None:
+        return self.cause if self.cause in REVIEWED and not self.claim.is_destination else None
 
 
 def rule_on(connection: Connection, site_ids: Collection[int]) -> list[Ruling]:

@@ -18,6 +18,7 @@ from sitesift.exports.export import NOT_BLOCKABLE, Export
 from sitesift.exports.formats import FORMATS, Format
 from sitesift.records import Label
 from sitesift.web.database import read
+from sitesift.workers.following import follow_export
 
 LINES_A_CHUNK = 200
 
@@ -75,7 +76,8 @@ def _edition(request: Request, form: Format, labels: frozenset[Label]) -> Editio
             edition, now = shelf.editions.get(key), read(request, stamp)
             # Another request may have made it meanwhile.
             if not (edition and edition.stamp in (asked_at, now)):
-                edition = Edition(form, Export(engine, labels), now)
+                edition = Edition(form, export := Export(engine, labels), now)
+                follow_export(export)
                 shelf.editions = {k: e for k, e in shelf.editions.items() if e.stamp == now} | {key: edition}
     shelf.last_report = edition.report
     return edition

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import timedelta
 from functools import partial
+from itertools import batched
 
 from sqlalchemy import Connection, Engine
 
@@ -10,7 +11,8 @@ from sitesift.db import following
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.transactions import lock, transact
 from sitesift.exports import names
-from sitesift.exports.claims import REVIEWED, Cause
+from sitesift.exports.claims import Cause
+from sitesift.exports.export import Export
 from sitesift.exports.rules import BATCH, Ruling, rule_on
 
 FRONT_PAGES, ONWARD_PAGES = "front pages", "front pages of their redirects"
@@ -21,6 +23,13 @@ FRESH = timedelta(days=7)
 def follow_up(engine: Engine) -> None:
     while site_ids := transact(engine, partial(following.unfollowed, limit=BATCH)):
         transact(engine, partial(_follow, site_ids=list(site_ids)))
+
+
+def follow_export(export: Export) -> None:
+    """A page that passed the rules may have been left out since, on the word of a later one of its host."""
+    for site_ids in batched(export.for_review, BATCH, strict=False):
+        transact(export.engine, partial(following.reopen, site_ids=site_ids))
+    follow_up(export.engine)
 
 
 def front_pages_waiting(engine: Engine) -> int:
@@ -34,8 +43,8 @@ def _follow(connection: Connection, site_ids: list[int]) -> None:
     wanted = defaultdict[str, dict[str, Wanted]](dict)
     for ruling in rule_on(connection, taken):
         claim, verdict = ruling.claim, taken[ruling.claim.page.site_id]
-        if ruling.cause and ruling.cause in REVIEWED and not claim.is_destination:
-            why[verdict.site_id] = ruling.cause.sentence
+        if cause := ruling.for_review:
+            why[verdict.site_id] = cause.sentence
         if _needs_a_visit(ruling) and not verdict.archive and verdict.list != ONWARD_PAGES:
             url = names.front_page_of(claim.url)
             onward = ONWARD_PAGES if verdict.list == FRONT_PAGES else FRONT_PAGES
