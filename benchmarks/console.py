@@ -45,7 +45,7 @@ def pages(count: int) -> dict[str, str]:
         "three filters": {"result": "porn", "flag": "doubtful", "list": "list-3"},
         "filters that none meets": {"result": "gambling", "flag": "tampered"},
         "one URL": {"q": early},
-        "part of a name": {"q": early.split(".")[-2][-7:]},
+        "part of a name": {"q": early.partition(".example")[0][-7:]},
         "common word": {"q": "casino"},
         "common word, deep page": {"q": "library", "before": count // 10},
         "rare phrase of common words": {"q": "live casino 4242"},
@@ -117,7 +117,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
     parser.add_argument("--sites", type=int, default=1_000_000)
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run.")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
+    )
     given = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="sitesift-") as scratch,
@@ -130,7 +132,9 @@ def main() -> None:
             times, texts = zip(*(timed(address + path) for _ in range(REPEATS)), strict=True)
             found = texts[-1].count("data-row") or ""
             note = "  goes on searching" * ("data-unfinished" in texts[-1])
-            print(f"{name:42}{times[0]:7.0f}{median(times):7.0f}{max(times):7.0f}{found:>7}{note}", flush=True)
+            print(
+                f"{name:42}{times[0]:7.0f}{median(times):7.0f}{max(times):7.0f}{found:>7}{note}", flush=True
+            )
             slow += [name] * (max(times) > LIMIT_MS)
     if slow:
         sys.exit(f"Over {LIMIT_MS} ms: {'; '.join(slow)}")

@@ -17,7 +17,7 @@ from sitesift.db.transactions import moment
 from sitesift.demo.banner import draw_banner
 
 WORDS = (
-    "amber birch cedar delta ember fjord grove haven iris jade koi lotus maple nova otter pine quay".split()
+    ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "haven", "iris", "jade", "koi", "lotus", "maple", "nova", "otter", "pine", "quay"]
 )
 TITLES = (
     "Slots and live casino",
@@ -93,8 +93,8 @@ def _statements(dialect: str, count: int) -> tuple[str, ...]:
         f"""INSERT INTO captures (site_id, archive, list, route, scanned_at, final_url, state, notes, status, ip,
             chain, passing, title, document, html, screenshot)
         SELECT id, '', 'list-' || ((id - 1) * {LISTS} / {count}), '', {TIME[dialect]}, url,
-            CASE WHEN {ok} THEN 'ok' ELSE result END, '[]', 200, '192.0.2.' || id % 250, {chain}, false,
-            CASE WHEN {ok} THEN CASE id % {len(TITLES)} {title} END || ' ' || id % 9973 ELSE '' END,
+            CASE WHEN {ok} THEN 'ok' ELSE result END, '[]', 200, '192.0.2.' || (id % 250), {chain}, false,
+            CASE WHEN {ok} THEN CASE id % {len(TITLES)} {title} END || ' ' || (id % 9973) ELSE '' END,
             CASE WHEN {ok} THEN :document END, CASE WHEN {ok} THEN :html END,
             CASE WHEN {ok} THEN :screenshot END
         FROM {planned("sites")} ORDER BY id""",

@@ -5,25 +5,16 @@ import signal
 from base64 import b64encode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from consoles import browser_fixture, page_fixture  # noqa: F401
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 from watching import MARKUP, PASSWORD, busy_queue, fetch, postgresql_only, sqlite_only, start_server, stopped
 
-from sitesift.crawler.capture.browser import launch_options
 from sitesift.errors import SitesiftError
 from sitesift.logs import printable
-from sitesift.settings import load_settings
 from sitesift.web.access import has_password, is_our_host
 from sitesift.web.listener import listen
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(**launch_options(load_settings())).new_page()
 
 
 def samples(answer):
@@ -69,7 +60,7 @@ def test_the_dashboard_follows_the_queue_through_an_outage(engine, postgresql_se
 @sqlite_only
 def test_metrics_behind_a_password(engine, start_sitesift, monkeypatch):
     monkeypatch.setenv("SITESIFT_CONSOLE_PASSWORD", PASSWORD)
-    process, address = start_server(start_sitesift, "serve", "--allow-host=Console")
+    process, address = start_server(start_sitesift, "serve", "--allow-host=Console", "--no-workers")
     assert fetch(address + "healthz", Host="balancer.example")[:2] == (200, "ok\n")
     for path in ("", "metrics", "static/live.js", "nowhere"):
         assert {fetch(address + path, wrong).status for wrong in (None, "", PASSWORD[:-1])} == {401}

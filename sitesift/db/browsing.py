@@ -88,7 +88,10 @@ def _indexes(search: Search) -> list[Select[int]]:
 
 def _of_verdicts(search: Search) -> list[Any]:
     asked = (
-        (search.result, verdicts.c["label" if isinstance(search.result, Label) else "state"] == search.result),
+        (
+            search.result,
+            verdicts.c["label" if isinstance(search.result, Label) else "state"] == search.result,
+        ),
         (search.flag, FLAGS.get(search.flag)),
         (search.mirrors, verdicts.c.mirror_group == search.mirrors),
     )
@@ -119,7 +122,7 @@ def _sift(connection: Connection, search: Search, capture_ids: Sequence[int]) ->
         .select_from(JOINED)
         .where(among(connection, verdicts.c.capture_id, capture_ids), CURRENT, meets)
     )
-    return dict(sorted(rows.tuples(), reverse=True))
+    return dict(sorted(map(tuple, rows), reverse=True))
 
 
 def _shown_before(connection: Connection, search: Search, groups: set[int]) -> set[int]:

@@ -73,7 +73,9 @@ def _events(connection: Connection, site_id: int) -> Iterator[Event]:
 def unscanned_at(connection: Connection, host: str, limit: int) -> list[AnyRow]:
     """Of the first sites of this host and its `www.` twin, those that have no verdict yet."""
     bare = host.removeprefix("www.")
-    there = connection.execute(select(sites).where(sites.c.host.in_([bare, f"www.{bare}"])).limit(limit)).all()
+    there = connection.execute(
+        select(sites).where(sites.c.host.in_([bare, f"www.{bare}"])).limit(limit)
+    ).all()
     judged = cards_by_site(connection, [site.id for site in there])
     return [site for site in there if site.id not in judged]
 
@@ -85,7 +87,9 @@ def waiting_among(connection: Connection, site_ids: Sequence[int]) -> set[int]:
 def contents_of(connection: Connection, capture_id: int) -> AnyRow | None:
     """The hashes of a capture's screenshot and HTML, with the latest verdict on it."""
     judged = select(*captures.c["screenshot", "html"], verdicts).select_from(verdicts.join(captures))
-    return connection.execute(judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())).first()
+    return connection.execute(
+        judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())
+    ).first()
 
 
 def visit_again(connection: Connection, dossier: Dossier) -> None:

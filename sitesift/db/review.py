@@ -32,7 +32,9 @@ def doubts(connection: Connection, skipped: Collection[int], limit: int) -> list
     unsure = left.order_by(*verdicts.c["confidence", "capture_id"])
     newest = left.order_by(verdicts.c.capture_id.desc())  # A sample, in which the large groups show.
     held = newest.where(text("verdicts.held IS NOT NULL"))
-    cards = cards_of(connection, [each for query in (unsure, held, newest) for each in connection.scalars(query)])
+    cards = cards_of(
+        connection, [each for query in (unsure, held, newest) for each in connection.scalars(query)]
+    )
     sizes = group_sizes(connection, cards)
 
     def use_of(card: Card) -> float:

@@ -71,8 +71,8 @@ def candidates(connection: Connection, words: str) -> Select[int] | None:
         return None
     starts = range(len(words) - 2)[:: len(words) // MAX_TRIGRAMS + 1]
     query = " ".join('"{}"'.format(words[start : start + 3].replace('"', '""')) for start in starts)
-    index = table(INDEX, column("rowid", captures.c.id.type), column("words"))
-    return select(index.c.rowid).where(index.c.words.match(query))
+    index = table(INDEX, column("rowid", captures.c.id.type), column(INDEX))
+    return select(index.c.rowid).where(index.c[INDEX].match(query))
 
 
 def contains(searched: ColumnElement[str], words: str) -> ColumnElement[bool]:

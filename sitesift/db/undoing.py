@@ -23,7 +23,11 @@ def last_act(connection: Connection, site_ids: Sequence[int]) -> str | None:
 
 def labels_of(connection: Connection, act: str) -> list[LabelRow]:
     first, last = map(int, act.split("-"))
-    between = select(labels, sites.c.url).join(sites).where(labels.c.id.between(first, last), labels.c.origin == Origin.PERSON)
+    between = (
+        select(labels, sites.c.url)
+        .join(sites)
+        .where(labels.c.id.between(first, last), labels.c.origin == Origin.PERSON)
+    )
     rows = connection.execute(between.order_by(labels.c.id).limit(MAX_LABELS)).all()
     return [row for row in rows if row.labelled_at == rows[0].labelled_at]
 

@@ -19,7 +19,9 @@ def has_password(authorization: str, password: SecretStr) -> bool:
     scheme, _, credentials = authorization.partition(" ")
     scheme = scheme.lower()
     try:
-        given = credentials.encode("latin-1") if scheme == "bearer" else b64decode(credentials).partition(b":")[2]
+        given = (
+            credentials.encode("latin-1") if scheme == "bearer" else b64decode(credentials).partition(b":")[2]
+        )
     except ValueError:
         return False
     return scheme in ("basic", "bearer") and is_secret(given, password)

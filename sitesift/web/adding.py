@@ -1,8 +1,10 @@
 """Adding sites: the form, and what became of each line."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
+from itertools import groupby
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response, UploadFile
@@ -43,7 +45,9 @@ def form() -> Response:
 
 
 def _form(filled: Filled, fault: str = "", status: int = 200) -> Response:
-    return page("add.html", status, filled=filled, fault=fault, max_lines=MAX_LINES, max_megabytes=MAX_BYTES >> 20)
+    return page(
+        "add.html", status, filled=filled, fault=fault, max_lines=MAX_LINES, max_megabytes=MAX_BYTES >> 20
+    )
 
 
 @router.post("")
@@ -63,7 +67,21 @@ def add(request: Request, filled: Annotated[Filled, Form()]) -> Response:
     except HTTPException as error:
         return _form(filled, error.detail, error.status_code)
     if not submission.receipts:
-        return _form(filled, "There is nothing to add: paste some addresses, or choose a file that has some.", 400)
+        return _form(
+            filled, "There is nothing to add: paste some addresses, or choose a file that has some.", 400
+        )
+    return _show(request, submission)
+
+
+@router.post("/{key}")
+def add_checked(request: Request, key: str) -> Response:
+    checked: Submission = request.app.state.submissions[key]
+    by_source = groupby(checked.receipts, lambda receipt: receipt.source)
+    sources = [Source(name, [receipt.entry for receipt in receipts]) for name, receipts in by_source]
+    return _show(request, submit(request, sources, replace(checked.order, dry_run=False)))
+
+
+def _show(request: Request, submission: Submission) -> Response:
     return go_to(f"/add/{request.app.state.submissions.keep(submission)}")
 
 

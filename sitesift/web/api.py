@@ -26,7 +26,9 @@ router = APIRouter(
     prefix="/api",
     default_response_class=Json,
     # Only for the specification: the guard does the checking.
-    dependencies=[Depends(HTTPBearer(auto_error=False, description="The console's password, if it has one."))],
+    dependencies=[
+        Depends(HTTPBearer(auto_error=False, description="The console's password, if it has one."))
+    ],
     responses={"4XX": {"model": shapes.Fault}, 503: {"model": shapes.Fault}},
     generate_unique_id_function=lambda route: route.name,
 )
@@ -50,7 +52,9 @@ def queue(request: Request, asked: shapes.ToQueue) -> list[shapes.Queued]:
 
 
 @router.get("/lookup")
-def lookup(request: Request, url: Annotated[str, Query(description="As a list would give it.")]) -> shapes.Known:
+def lookup(
+    request: Request, url: Annotated[str, Query(description="As a list would give it.")]
+) -> shapes.Known:
     """Gives what is known of one URL, or 404."""
     wish = wish_for(url, None)
     if wish.outcome:

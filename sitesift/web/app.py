@@ -11,10 +11,23 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import Engine
 
+from sitesift.exports.names import is_shared
 from sitesift.settings import Settings
-from sitesift.web import adding, answers, api, captured, dashboard, downloads, exports, monitoring, review, sites
+from sitesift.web import (
+    adding,
+    answers,
+    api,
+    captured,
+    dashboard,
+    downloads,
+    exports,
+    monitoring,
+    review,
+    sites,
+)
 from sitesift.web.faults import HANDLERS
 from sitesift.web.guard import Guard
+from sitesift.web.pages import compile_templates
 from sitesift.web.submissions import MAX_BYTES, Submissions
 
 PAGES = (dashboard, adding, sites, captured, review, answers, downloads, exports, monitoring)
@@ -41,6 +54,9 @@ def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) 
     app.include_router(api.router)
     for module in PAGES:
         app.include_router(module.router, include_in_schema=False)
+    # The first page should not have to wait for these, or for the Public Suffix List.
+    compile_templates()
+    is_shared("example.com")
     return app
 
 

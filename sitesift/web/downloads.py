@@ -28,7 +28,9 @@ def downloads(
     return _page(request, [each for each in FLAGGED if each in label], after, added)
 
 
-def _page(request: Request, labels: list[Label], after: str = "", added: str = "", **refused: str) -> Response:
+def _page(
+    request: Request, labels: list[Label], after: str = "", added: str = "", **refused: str
+) -> Response:
     settings = request.app.state.settings
     allowed = read(request, lambda connection: allowed_rows(connection, clean(after), PAGE_SIZE + 1))
     token = settings.export_token and settings.export_token.get_secret_value()

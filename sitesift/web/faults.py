@@ -18,7 +18,9 @@ def _fault(request: Request, status: int, cause: str) -> Response:
     if request.scope["path"].startswith("/api/"):
         return Json({"detail": cause}, status)
     title = HTTPStatus(status).phrase.capitalize()
-    return page("error.html", status, title=title, cause=cause, live=status == 503 and request.method == "GET")
+    return page(
+        "error.html", status, title=title, cause=cause, live=status == 503 and request.method == "GET"
+    )
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:

@@ -15,6 +15,7 @@ from sitesift.logs import printable
 from sitesift.records import Label, State
 from sitesift.rows import to_json
 from sitesift.web.screenshots import may_be_adult
+from sitesift.web.searching import host_in
 
 
 def _as_text(value: Any) -> Any:
@@ -62,6 +63,7 @@ _templates.filters |= {
     "number": "{:,}".format,
     "percent": lambda share: f"{int(share * 100 + 1e-9)}%",  # Rounded, 0.996 would claim certainty.
     "capped": lambda count, most: f"{min(count, most):,}{'+' * (count > most)}",
+    "host": host_in,
     "duration": _duration,
     "ago": _ago,
     "time": "{:%Y-%m-%d %H:%M}".format,
@@ -74,6 +76,11 @@ _templates.globals |= {
     "COUNTED": COUNTED,
     "MIRRORS_COUNTED": MIRRORS_COUNTED,
 }
+
+
+def compile_templates() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:

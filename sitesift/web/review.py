@@ -25,7 +25,9 @@ def review(request: Request, trail: Annotated[Trail, Query()]) -> Response:
         for site_id in filter(None, (trail.site, *(card.site_id for card in cards))):
             if (dossier := read_dossier(connection, site_id)) and dossier.card:
                 upcoming = [card for card in cards if card.site_id != site_id][:UPCOMING]
-                return page("review.html", count=count, upcoming=upcoming, **site_values(connection, dossier, trail))
+                return page(
+                    "review.html", count=count, upcoming=upcoming, **site_values(connection, dossier, trail)
+                )
         return page("reviewed.html", count=count, **trail_values(connection, trail))
 
     return read(request, render)

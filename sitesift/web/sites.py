@@ -31,7 +31,9 @@ class Browsing(Search):
 @router.get("")
 def sites(request: Request, asked: Annotated[Browsing, Query()]) -> Response:
     def render(connection: Connection) -> Response:
-        found = find(connection, as_stored(asked), PAGE_SIZE, fold_mirrors=not (asked.each or asked.mirrors))
+        # Folded, a mirror could stand in for the very site that was searched for.
+        folded = not (asked.each or asked.mirrors or asked.q)
+        found = find(connection, as_stored(asked), PAGE_SIZE, fold_mirrors=folded)
         host = "" if asked.before else host_in(asked.q.strip())
         lists = sorted(read_lists(connection), key=lambda row: -row.done)
         return page(

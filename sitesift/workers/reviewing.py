@@ -60,5 +60,8 @@ def _others(connection: Connection, card: Card, label: Label) -> Iterator[AnyRow
 def _needs_own_look(mirror: AnyRow, card: Card) -> bool:
     """A hacked site that redirects to a casino looks just like it, and a person's label would block it."""
     redirects = not is_same_site(mirror.host, host_of(mirror.final_url))
-    judged_apart = mirror.origin == Origin.PERSON and (mirror.label, mirror.origin) != (card.label, card.origin)
+    judged_apart = mirror.origin == Origin.PERSON and (mirror.label, mirror.origin) != (
+        card.label,
+        card.origin,
+    )
     return redirects or judged_apart or is_official(mirror.host) or bool(mirror.held and not mirror.origin)
