@@ -1,6 +1,7 @@
 """sitesift allow"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -28,8 +29,8 @@ def add(names: Sequence[str], note: str) -> None:
 
     hosts = list(map(name_to_allow, names))
     engine = open_database(options.current_settings())
-    transact(engine, lambda connection: [add_allowed(connection, host, note) for host in hosts])
     for host in hosts:
+        transact(engine, partial(add_allowed, name=host, note=note))
         say(f"Allowed: {host}, and every name below it")
 
 
