@@ -17,8 +17,8 @@ from sitesift.db.transactions import moment
 from sitesift.demo.banner import draw_banner
 
 WORDS = (
-    ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "haven", "iris", "jade", "koi", "lotus", "maple", "nova", "otter", "pine", "quay"]
-)
+    "amber birch cedar delta ember fjord grove haven iris jade koi lotus maple nova otter pine quay"
+).split()  # noqa: SIM905
 TITLES = (
     "Slots and live casino",
     "Bakery and café",
@@ -90,8 +90,8 @@ def _statements(dialect: str, count: int) -> tuple[str, ...]:
     tampered = "result = 'normal' AND id % 211 = 0"
     findings = json(f"""CASE WHEN {tampered} THEN '[{finding[:-1]}, "hidden": null}}]' ELSE '[]' END""")
     return (
-        f"""INSERT INTO captures (site_id, archive, list, route, scanned_at, final_url, state, notes, status, ip,
-            chain, passing, title, document, html, screenshot)
+        f"""INSERT INTO captures (site_id, archive, list, route, scanned_at, final_url, state, notes,
+            status, ip, chain, passing, title, document, html, screenshot)
         SELECT id, '', 'list-' || ((id - 1) * {LISTS} / {count}), '', {TIME[dialect]}, url,
             CASE WHEN {ok} THEN 'ok' ELSE result END, '[]', 200, '192.0.2.' || (id % 250), {chain}, false,
             CASE WHEN {ok} THEN CASE id % {len(TITLES)} {title} END || ' ' || (id % 9973) ELSE '' END,

@@ -166,7 +166,8 @@ def test_a_page_of_another_site_can_link_to_the_console_but_not_use_it(console, 
     other = f"""
         <img src="{console.address}/captures/1/screenshot.jpg">
         <a href="{console.address}/sites/{site}">Look</a>
-        <form method="post" action="{console.address}/sites/{site}/label"><button name="label" value="normal">"""
+        <form method="post" action="{console.address}/sites/{site}/label">
+        <button name="label" value="normal">"""
     with Site({"/": other}) as website:
         page.goto(website.url())
         assert page.locator("img").evaluate("image => image.naturalWidth") == 0

@@ -25,10 +25,11 @@ def test_paste_watch_correct_download(start_sitesift, page):
         bakery, _, casino, _, _, advert, *_ = urls
         mirror = casino.replace("casino.", "casino.mirror.")
         page.goto(address + "add")
-        page.keyboard.insert_text(
+        page.get_by_label("Paste addresses").fill(
             "\n".join([bakery, casino, mirror, advert, odd.url(), bakery, "ftp://a.example"])
         )
         page.keyboard.press("Control+Enter")
+        expect(page.locator("#progress")).to_be_visible()
         expect(page.locator("#progress")).to_contain_text("Finished", timeout=240_000)
         rows = [row.locator(".chip").all_inner_texts() for row in page.locator("#outcomes tr").all()[1:]]
         assert rows == [

@@ -1,4 +1,4 @@
-"""Screenshots as the console shows them. The server does the blurring, so a browser never has what it hides."""
+"""Screenshots as the console shows them. The server blurs them, so a browser never has what is hidden."""
 
 from io import BytesIO
 from typing import Any
