@@ -51,6 +51,7 @@ def pages(count: int) -> dict[str, str]:
         "rare phrase of common words": {"q": "live casino 4242"},
         "absent word": {"q": "zeppelin"},
         "absent phrase of common words": {"q": "garden casino"},
+        "common words in another order": {"q": "casino live"},
         "two Chinese characters": {"q": "博彩"},
         "two absent characters": {"q": "zq"},
         "word and filters": {"q": "lotus", "result": "porn", "list": "list-1"},

@@ -4,10 +4,10 @@ from datetime import timedelta
 from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, column, func, select, values
 
 from sitesift.db.shelf import history
-from sitesift.db.tables import verdicts
+from sitesift.db.tables import Time, verdicts
 from sitesift.db.transactions import moment
 
 MINUTES = 60
@@ -16,14 +16,12 @@ MINUTES = 60
 def verdicts_by_minute(connection: Connection) -> list[int]:
     """The last hour, up to the minute that has begun. Ids rise with time, so no rows are counted."""
     begun = moment(connection).replace(second=0, microsecond=0)
-    in_order = select(verdicts.c.id).order_by(verdicts.c.judged_at, verdicts.c.id).limit(1)
-    firsts = (
-        in_order.where(verdicts.c.judged_at >= begun - timedelta(minutes=ago)).scalar_subquery()
-        for ago in reversed(range(MINUTES))
-    )
-    newest, *ids = connection.execute(
-        select(select(func.max(verdicts.c.id)).scalar_subquery(), *firsts)
-    ).one()
+    starts = [(begun - timedelta(minutes=ago),) for ago in range(MINUTES)]
+    minutes = values(column("start", Time), name="minutes").data(starts).cte()
+    since = select(verdicts.c.id).where(verdicts.c.judged_at >= minutes.c.start)
+    earliest = since.order_by(*verdicts.c["judged_at", "id"]).limit(1).scalar_subquery()
+    ids = connection.scalars(select(earliest).select_from(minutes).order_by(minutes.c.start)).all()
+    newest = connection.scalar(select(func.max(verdicts.c.id)))
     edges = [first or (newest or 0) + 1 for first in (*ids, None)]
     return [max(later - earlier, 0) for earlier, later in pairwise(edges)]
 

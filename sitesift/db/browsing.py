@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, sele
 
 from sitesift.db import trigrams
 from sitesift.db.bulk import among
-from sitesift.db.cards import CURRENT, IN_GROUP, JOINED, Card, cards_of, for_each_group
+from sitesift.db.cards import CURRENT, IN_GROUP, JOINED, Card, cards_of, for_each_group, index_of
 from sitesift.db.storable import clean
 from sitesift.db.tables import captures, sites, verdicts
 from sitesift.records import Label, State
@@ -53,12 +53,12 @@ class Found:
 def find(connection: Connection, search: Search, limit: int, *, fold_mirrors: bool = False) -> Found:
     """Folded, a mirror group shows as its newest site."""
     ends_at = time.monotonic() + SEARCH_SECONDS
-    words, indexes = clean(search.q), _indexes(search)
+    words, indexes = clean(search.q), [index_of(connection, ids) for ids in _indexes(search)]
     chosen: list[int] = []
     groups_shown: set[int] = set()
     position: int | None = search.before or NEWEST
     while position:
-        batch = min((_batch(connection, index, position) for index in indexes), key=_reach)
+        batch = min((index(position, BATCH) for index in indexes), key=_reach)
         matches = _sift(connection, search, batch)
         if fold_mirrors and search.before:
             groups_shown |= _shown_before(connection, search, set(matches.values()) - groups_shown - {0})
@@ -96,11 +96,6 @@ def _of_verdicts(search: Search) -> list[Any]:
         (search.mirrors, verdicts.c.mirror_group == search.mirrors),
     )
     return [condition for given, condition in asked if given]
-
-
-def _batch(connection: Connection, index: Select[int], before: int) -> Sequence[int]:
-    (position,) = index.selected_columns
-    return connection.scalars(index.where(position < before).order_by(position.desc()).limit(BATCH)).all()
 
 
 def _reach(batch: Sequence[int]) -> int:

@@ -1,9 +1,9 @@
 """Cards: a site's current verdict, with what a list shows of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, Select, select, text
 
 from sitesift.db.bulk import among
 from sitesift.db.tables import captures, sites, verdicts
@@ -16,6 +16,8 @@ IN_GROUP = "FROM verdicts WHERE is_current AND mirror_group = column1"
 JOINED = verdicts.join(captures).join(sites, sites.c.id == captures.c.site_id)
 
 type Card = Row[*tuple[Any, ...]]
+type Index = Callable[[int, int], Sequence[int]]
+"""Takes a capture's id and a limit, and gives ids below it, newest first."""
 
 _CARDS = (
     select(*(column for column in verdicts.c if column.name != "ocr"), *sites.c["url", "host"])
@@ -23,6 +25,12 @@ _CARDS = (
     .select_from(JOINED)
     .where(CURRENT)
 )
+
+
+def index_of(connection: Connection, ids: Select[int]) -> Index:
+    (position,) = ids.selected_columns
+    newest_first = ids.order_by(position.desc())
+    return lambda before, limit: connection.scalars(newest_first.where(position < before).limit(limit)).all()
 
 
 def cards_of(connection: Connection, capture_ids: Sequence[int]) -> list[Card]:

@@ -8,7 +8,6 @@ import logging
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Select,
     Text,
     column,
     literal_column,
@@ -19,13 +18,16 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 
+from sitesift.db.cards import Index, index_of
 from sitesift.db.tables import captures
 from sitesift.errors import SitesiftError
 
 logger = logging.getLogger(__name__)
 
 INDEX = "captures_by_trigram"
-MAX_TRIGRAMS = 24
+MAX_TRIGRAMS, MAX_PARTS = 24, 8
+COMMON = 10_000
+"""Words that so many captures hold are soon found without the index."""
 # A URL that leads elsewhere is the first hop of its chain. Changing these takes a migration.
 SEARCHED = {
     "sqlite": "{0}.final_url || ' ' || {0}.title || ' ' || coalesce(json_extract({0}.chain, '$[0].url'), '')",
@@ -58,21 +60,39 @@ def create_index(connection: Connection) -> None:
         connection.exec_driver_sql(statement)
 
 
-def candidates(connection: Connection, words: str) -> Select[int] | None:
-    """The ids of all the captures that hold these words, and of a few more. None if the index cannot help."""
+def candidates(connection: Connection, words: str) -> Index | None:
+    """All the captures that hold these words, and a few more. None if the index cannot help."""
     if connection.dialect.name == "postgresql":
-        # pg_trgm knows only what the database's locale takes for letters and digits.
-        helps = text(f"SELECT to_regclass('{INDEX}') IS NOT NULL AND :words ~ '[[:alnum:]]{{3}}'")
-        if not connection.scalar(helps, {"words": words}):
-            return None
-        searched = literal_column(f"({SEARCHED['postgresql'].format('captures')})", Text)
-        return select(captures.c.id).where(contains(searched, words))
+        return _fetched_at_once(connection, words)
     if len(words) < 3:
         return None
-    starts = range(len(words) - 2)[:: len(words) // MAX_TRIGRAMS + 1]
-    query = " ".join('"{}"'.format(words[start : start + 3].replace('"', '""')) for start in starts)
+    # Each trigram of a common word costs milliseconds, so a long text is sampled.
+    starts = {*range(0, len(words) - 2, min(len(words) // 4 + 1, 4)), len(words) - 3}
+    chosen = [words[start : start + 3].replace('"', '""') for start in sorted(starts)[:MAX_TRIGRAMS]]
     index = table(INDEX, column("rowid", captures.c.id.type), column(INDEX))
-    return select(index.c.rowid).where(index.c[INDEX].match(query))
+    query = " ".join(f'"{trigram}"' for trigram in chosen)
+    return index_of(connection, select(index.c.rowid).where(index.c[INDEX].match(query)))
+
+
+def _fetched_at_once(connection: Connection, words: str) -> Index | None:
+    """This index gives no order. Asked for one, the planner may walk a million rows in hope of a match."""
+    # pg_trgm knows only what the database's locale takes for letters and digits, and not the order of words.
+    known = text(
+        "SELECT DISTINCT found[1] FROM regexp_matches(:words, '[[:alnum:]]{3,}', 'g') AS found "
+        f"WHERE to_regclass('{INDEX}') IS NOT NULL"
+    )
+    parts = sorted(connection.scalars(known, {"words": words}), key=len)[-MAX_PARTS:]
+    if not parts:
+        return None
+    searched = literal_column(f"({SEARCHED['postgresql'].format('captures')})", Text)
+    matches = select(captures.c.id).where(*(contains(searched, part) for part in parts))
+    with connection.begin_nested() as savepoint:
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
+        ids = sorted(connection.scalars(matches.limit(COMMON)), reverse=True)
+        savepoint.rollback()
+    if len(ids) == COMMON:
+        return None
+    return lambda before, limit: [each for each in ids if each < before][:limit]
 
 
 def contains(searched: ColumnElement[str], words: str) -> ColumnElement[bool]:
