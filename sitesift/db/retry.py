@@ -19,7 +19,8 @@ BATCH = 10_000
 
 @dataclass(frozen=True)
 class Selection:
-    states: Collection[State]
+    states: Collection[State] = ()
+    """With none, any."""
     urls: Collection[str] = ()
     list: str | None = None
     priority: int = 0
@@ -47,13 +48,15 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         select(*captures.c["id", "site_id", "archive", "bare", "list", "document"])
         .add_columns(verdicts.c.state.label("result"))
         .select_from(verdicts.join(captures))
-        .where(text("is_current"), verdicts.c.state.in_(wanted.states), verdicts.c.site_id > after)
+        .where(text("is_current"), verdicts.c.site_id > after)
         .where(
             ~exists().where(
                 jobs.c.site_id == captures.c.site_id, jobs.c.archive == captures.c.archive, ~jobs.c.refresh
             )
         )
     )
+    if wanted.states:
+        failed = failed.where(verdicts.c.state.in_(wanted.states))
     if wanted.urls:
         failed = failed.where(verdicts.c.site_id.in_(select(sites.c.id).where(sites.c.url.in_(wanted.urls))))
     if wanted.list is not None:

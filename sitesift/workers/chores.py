@@ -18,7 +18,6 @@ from sitesift.db.tallies import Stage
 from sitesift.db.transactions import moment, transact
 from sitesift.errors import SitesiftError
 from sitesift.logs import log_event
-from sitesift.records import State
 from sitesift.settings import Settings
 from sitesift.workers.following import follow_up
 
@@ -32,9 +31,7 @@ LAST_IN_LINE = -100
 
 
 def queue_rescans(engine: Engine, age: timedelta) -> None:
-    stages = retry_all(
-        engine, Selection(list(State), priority=LAST_IN_LINE, before=transact(engine, moment) - age)
-    )
+    stages = retry_all(engine, Selection(priority=LAST_IN_LINE, before=transact(engine, moment) - age))
     log_event("rescans queued", pages=stages[Stage.CAPTURE])
 
 
