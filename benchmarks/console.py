@@ -1,8 +1,10 @@
 """How long each page of the console takes over HTTP, with a million sites."""
 
 import argparse
+import html
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -22,6 +24,7 @@ from sitesift.db.engine import open_database
 from sitesift.db.tables import sites
 from sitesift.settings import Settings
 from sitesift.web.pages import link
+from sitesift.web.sites import PAGE_SIZE
 
 REPEATS = 5
 LIMIT_MS = 300
@@ -114,6 +117,16 @@ def timed(url: str) -> tuple[float, str]:
     return 1000 * (time.perf_counter() - started), answer.data.decode(errors="replace")
 
 
+def finished(address: str, page: str) -> tuple[list[float], int]:
+    """Goes on with a search that ran out of time, as the browser does. Gives the times, and the sites shown."""
+    times, found = [], page.count("data-row")
+    while found < PAGE_SIZE and (onward := re.search(r'href="([^"]+)"[^>]* data-unfinished', page)):
+        milliseconds, page = timed(address + html.unescape(onward[1]))
+        times.append(milliseconds)
+        found += page.count("data-row")
+    return times, found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
@@ -122,6 +135,7 @@ def main() -> None:
         "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
     )
     given = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped too.
     with (
         tempfile.TemporaryDirectory(prefix="sitesift-") as scratch,
         filled(given.keep or Path(scratch), given.database, given.sites) as database_url,
@@ -131,12 +145,15 @@ def main() -> None:
         slow = []
         for name, path in pages(given.sites).items():
             times, texts = zip(*(timed(address + path) for _ in range(REPEATS)), strict=True)
-            found = texts[-1].count("data-row") or ""
-            note = "  goes on searching" * ("data-unfinished" in texts[-1])
-            print(
-                f"{name:42}{times[0]:7.0f}{median(times):7.0f}{max(times):7.0f}{found:>7}{note}", flush=True
+            print(f"{name:42}{times[0]:7.0f}{median(times):7.0f}{max(times):7.0f}", end="")
+            more, found = finished(address, texts[-1])
+            note = (
+                f"  after {len(more)} more requests, {sum(more) / 1000:.1f} s, most {max(more):.0f}"
+                if more
+                else ""
             )
-            slow += [name] * (max(times) > LIMIT_MS)
+            print(f"{found or '':>7}{note}", flush=True)
+            slow += [name] * (max(*times, *more) > LIMIT_MS)
     if slow:
         sys.exit(f"Over {LIMIT_MS} ms: {'; '.join(slow)}")
 

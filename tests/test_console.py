@@ -93,6 +93,14 @@ def test_metrics_behind_a_password(engine, start_sitesift, monkeypatch):
     assert (process.wait(), process.stderr.read()) == (130, "Stopped.\n")
 
 
+@sqlite_only
+def test_the_console_outlasts_workers_that_cannot_start(engine, start_sitesift, monkeypatch):
+    monkeypatch.setenv("SITESIFT_BROKER_URL", "redis://127.0.0.1:9/0")  # Refused with SQLite, before any use.
+    process, address = start_server(start_sitesift, "serve")
+    assert any("the console goes on" in line for line in process.stderr)
+    assert "can only share PostgreSQL" in fetch(address).text
+
+
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "0"])
 def test_only_loopback_needs_no_password(host):
     with pytest.raises(SitesiftError, match="SITESIFT_CONSOLE_PASSWORD"):

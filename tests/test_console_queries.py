@@ -12,7 +12,7 @@ from PIL import Image
 from queueing import DEAD, NORMAL
 from sqlalchemy import update
 
-from sitesift.db import browsing, undoing
+from sitesift.db import browsing, trigrams, undoing
 from sitesift.db.activity import verdicts_by_minute
 from sitesift.db.dossier import read_dossier
 from sitesift.db.labels import Given, store_labels
@@ -42,6 +42,7 @@ def all_pages(console, fold_mirrors=False, **asked):
 
 def test_paging_gives_each_match_once_however_the_search_is_cut(console, monkeypatch):
     monkeypatch.setattr(browsing, "BATCH", 4)
+    monkeypatch.setattr(trigrams, "COMMON", 8)
     chance, sites = random.Random(1), []
     titles = ("Lucky CASINO", "在线博彩娱乐", "Погода", '100% "real_money"', "Bakery")
     for number in range(30):

@@ -20,7 +20,7 @@ from sitesift.db.tables import captures, sites, verdicts
 from sitesift.records import Label, State
 
 BATCH = 500
-SEARCH_SECONDS = 0.1
+SEARCH_SECONDS = 0.08
 NEWEST = 2**63 - 1
 FLAGS = {
     "doubtful": text("verdicts.needs_review"),
@@ -73,6 +73,7 @@ def find(connection: Connection, search: Search, limit: int, *, fold_mirrors: bo
         if words:  # Only now: it is slowest for common words, which have filled the page by now.
             index, words = trigrams.candidates(connection, words), ""
             indexes += [] if index is None else [index]
+            ends_at = time.monotonic() + SEARCH_SECONDS
         elif time.monotonic() > ends_at:
             break
     return Found(cards_of(connection, chosen), position)

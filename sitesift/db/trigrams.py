@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 INDEX = "captures_by_trigram"
 MAX_TRIGRAMS, MAX_PARTS = 24, 8
-COMMON = 10_000
+COMMON = 3000
 """Words that so many captures hold are soon found without the index."""
 # A URL that leads elsewhere is the first hop of its chain. Changing these takes a migration.
 SEARCHED = {

@@ -14,7 +14,10 @@ def listen(host: str, port: int, password: SecretStr | None) -> socket.socket:
         family, *_, address = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)[0]
         if password is None and not ip_address(address[0]).is_loopback:
             raise SitesiftError(f"other machines could reach {host}: set SITESIFT_CONSOLE_PASSWORD first")
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
+        # Connections inherit it. Without it, each answer waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return listener
     except (OSError, UnicodeError) as error:
         raise SitesiftError(f"cannot listen on {host!r}, port {port}: {error}") from None
 
