@@ -118,7 +118,7 @@ def timed(url: str) -> tuple[float, str]:
 
 
 def finished(address: str, page: str) -> tuple[list[float], int]:
-    """Goes on with a search that ran out of time, as the browser does. Gives the times, and the sites shown."""
+    """Goes on with a search that ran out of time, as a browser does. Gives the times and the sites shown."""
     times, found = [], page.count("data-row")
     while found < PAGE_SIZE and (onward := re.search(r'href="([^"]+)"[^>]* data-unfinished', page)):
         milliseconds, page = timed(address + html.unescape(onward[1]))

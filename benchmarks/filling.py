@@ -17,8 +17,9 @@ from sitesift.db.transactions import moment
 from sitesift.demo.banner import draw_banner
 
 WORDS = (
-    "amber birch cedar delta ember fjord grove haven iris jade koi lotus maple nova otter pine quay"
-).split()  # noqa: SIM905
+    *("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "haven", "iris"),
+    *("jade", "koi", "lotus", "maple", "nova", "otter", "pine", "quay"),
+)
 TITLES = (
     "Slots and live casino",
     "Bakery and café",

@@ -33,7 +33,7 @@ router = APIRouter(prefix="/add")
 class Filled(BaseModel):
     text: str = ""
     file: UploadFile | None = None
-    name: str = Field("", max_length=200)
+    name: str = Field(default="", max_length=200)
     ahead: bool = False
     again: bool = False
     dry_run: bool = False

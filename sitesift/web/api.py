@@ -87,7 +87,7 @@ def labels(
     """Gives or takes back a person's labels. A URL that was never scanned is queued."""
     wishes = [replace(wish_for(each.url, each.label), line=line) for line, each in enumerate(asked, 1)]
     done = Labeller(answering_engine(request), Origin.PERSON, "api").grant(wishes)
-    return [shapes.Labelled(**asdict(wish) | {"url": wish.url or None}) for wish in done]
+    return [shapes.Labelled.model_validate(asdict(wish) | {"url": wish.url or None}) for wish in done]
 
 
 @router.get("/status")

@@ -35,7 +35,7 @@ class Trail(BaseModel):
 
     def onward(self, **changes: Any) -> dict[str, Any]:
         """The query of the next page."""
-        query = {"reviewing": self.reviewing, "skip": self.skip, "undo": self.undo} | changes
+        query: dict[str, Any] = {"reviewing": self.reviewing, "skip": self.skip, "undo": self.undo} | changes
         return query | {"skip": query["skip"][-MAX_SKIPPED:], "undo": query["undo"][-MAX_UNDONE:]}
 
 
