@@ -18,6 +18,7 @@ from sitesift.db.tables import trainings
 from sitesift.db.transactions import moment
 from sitesift.logs import printable
 from sitesift.records import Box, Document, Finding, Hop, Label, OcrLine
+from sitesift.web.submissions import MAX_BYTES
 
 pytestmark = sqlite_only
 
@@ -82,6 +83,15 @@ def test_a_blurred_screenshot_is_fetched_only_when_asked_for(console, page):
         expect(page.locator(".veil")).to_be_hidden()
         assert blurred not in (original, second.value.body())
         assert (second.value.body() == original) == ("gallery" not in path)
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_sent(console, page, tmp_path):
+    page.goto(console.address + "/add")
+    field = page.get_by_label("Or upload")
+    for size, is_refused in ((MAX_BYTES + 1, True), (10, False)):
+        (path := tmp_path / f"{size}.txt").write_bytes(bytes(size))
+        field.set_input_files(path)
+        assert ("32 MB" in field.evaluate("field => field.validationMessage")) == is_refused
 
 
 def test_a_search_that_runs_out_of_time_goes_on(console, page, monkeypatch):

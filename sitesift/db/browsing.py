@@ -70,8 +70,8 @@ def find(connection: Connection, search: Search, limit: int, *, fold_mirrors: bo
             chosen.append(capture_id)
             groups_shown |= {group} if fold_mirrors and group else set()
         position = _reach(batch) or None
-        if words:  # Only now: it is slowest for common words, which have filled the page by now.
-            index, words = trigrams.candidates(connection, words), ""
+        if words and position:  # It is slowest for common words, which have filled the page by now.
+            index, words = trigrams.candidates(connection, words, position), ""
             indexes += [] if index is None else [index]
             ends_at = time.monotonic() + SEARCH_SECONDS
         elif time.monotonic() > ends_at:

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Text,
     column,
+    func,
     literal_column,
     or_,
     select,
@@ -28,6 +29,7 @@ INDEX = "captures_by_trigram"
 MAX_TRIGRAMS, MAX_PARTS = 24, 8
 COMMON = 3000
 """Words that so many captures hold are soon found without the index."""
+NEARBY, COMMON_NEARBY = 500, 10
 # A URL that leads elsewhere is the first hop of its chain. Changing these takes a migration.
 SEARCHED = {
     "sqlite": "{0}.final_url || ' ' || {0}.title || ' ' || coalesce(json_extract({0}.chain, '$[0].url'), '')",
@@ -60,21 +62,21 @@ def create_index(connection: Connection) -> None:
         connection.exec_driver_sql(statement)
 
 
-def candidates(connection: Connection, words: str) -> Index | None:
+def candidates(connection: Connection, words: str, start: int) -> Index | None:
     """All the captures that hold these words, and a few more. None if the index cannot help."""
     if connection.dialect.name == "postgresql":
-        return _fetched_at_once(connection, words)
+        return _fetched_at_once(connection, words, start)
     if len(words) < 3:
         return None
     # Each trigram of a common word costs milliseconds, so a long text is sampled.
     starts = {*range(0, len(words) - 2, min(len(words) // 4 + 1, 4)), len(words) - 3}
-    chosen = [words[start : start + 3].replace('"', '""') for start in sorted(starts)[:MAX_TRIGRAMS]]
+    chosen = [words[at : at + 3].replace('"', '""') for at in sorted(starts)[:MAX_TRIGRAMS]]
     index = table(INDEX, column("rowid", captures.c.id.type), column(INDEX))
     query = " ".join(f'"{trigram}"' for trigram in chosen)
     return index_of(connection, select(index.c.rowid).where(index.c[INDEX].match(query)))
 
 
-def _fetched_at_once(connection: Connection, words: str) -> Index | None:
+def _fetched_at_once(connection: Connection, words: str, start: int) -> Index | None:
     """This index gives no order. Asked for one, the planner may walk a million rows in hope of a match."""
     # pg_trgm knows only what the database's locale takes for letters and digits, and not the order of words.
     known = text(
@@ -86,6 +88,9 @@ def _fetched_at_once(connection: Connection, words: str) -> Index | None:
         return None
     searched = literal_column(f"({SEARCHED['postgresql'].format('captures')})", Text)
     matches = select(captures.c.id).where(*(contains(searched, part) for part in parts))
+    nearby = matches.where(captures.c.id.between(start - NEARBY, start)).subquery()
+    if connection.execute(select(func.count()).select_from(nearby)).scalar_one() >= COMMON_NEARBY:
+        return None  # Spares each request of a long search the cost of learning this from the index.
     with connection.begin_nested() as savepoint:
         connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         ids = sorted(connection.scalars(matches.limit(COMMON)), reverse=True)

@@ -29,7 +29,13 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
-document.addEventListener("change", ({ target }) => target.closest("form[data-at-once]")?.requestSubmit());
+document.addEventListener("change", ({ target }) => {
+  target.closest("form[data-at-once]")?.requestSubmit();
+  const { megabytes } = target.dataset;
+  if (!megabytes) return;
+  const isTooLarge = target.files[0]?.size > megabytes * 2 ** 20;
+  target.setCustomValidity(isTooLarge ? `The limit is ${megabytes} MB. "sitesift queue FILE" has none.` : "");
+});
 
 // A second press would send the form again, and leave a label that Undo does not know of.
 const PATIENCE_MS = 10000;
