@@ -4,7 +4,7 @@ BIN := .venv/bin
 CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
 
-.PHONY: demo test cluster setup system lock starter accuracy
+.PHONY: demo test cluster setup system lock starter accuracy scaling
 .NOTPARALLEL:
 
 demo: setup
@@ -43,13 +43,20 @@ $(INSTALLED): pyproject.toml constraints.txt .python-version | $(UV)
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
-# Both need the corpus, as in `make starter DATA=path/to/corpus`.
+# These need the corpus, as in `make starter DATA=path/to/corpus`.
 starter: setup
 	scripts/offline.sh $(BIN)/python -m benchmarks.build_starter --data "$(DATA)"
 
 accuracy: setup
 	scripts/offline.sh $(BIN)/python -m benchmarks.accuracy --data "$(DATA)"
 	scripts/offline.sh $(BIN)/python -m benchmarks.languages --data "$(DATA)"
+
+scaling: setup
+	@scripts/system.sh servers
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.scale --database sqlite
+	scripts/offline.sh $(BIN)/python -m benchmarks.ceiling --data "$(DATA)"
+	$(BIN)/python -m benchmarks.faults
 
 # Pins the versions that are now in .venv.
 lock:

@@ -105,12 +105,12 @@ services:
 
   worker: &worker
     <<: *sitesift
-    command: [sitesift, worker, --role, analyse]
+    command: [sitesift, worker, --role, analyse, --role, learn]
     volumes: ["weights:/home/sitesift/.cache"]
     shm_size: 1gb
     healthcheck:
       <<: *health
-      test: [CMD, sitesift, worker, --check, --role, analyse]
+      test: [CMD, sitesift, worker, --check, --role, analyse, --role, learn]
       start_period: 15m # The first start downloads the weights.
 
   gpu-worker:
