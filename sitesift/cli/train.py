@@ -8,7 +8,7 @@ import click
 from sitesift.cli import options
 from sitesift.cli.models import open_versions, see_refresh_through
 from sitesift.cli.output import print_rows, say
-from sitesift.models.recipes import RECIPES
+from sitesift.models.recipes import RECIPES, recipe_named
 from sitesift.records import Decision
 
 COLUMNS = ("version", "recipe", "decision", "reason", "figures")
@@ -34,13 +34,11 @@ def _settings_of_recipe(ctx: click.Context, param: click.Parameter, pairs: Seque
 @click.option(
     "--rounds",
     type=click.IntRange(0, 100),
-    default=0,
-    show_default=True,
-    help="Rounds of pseudo-labelling on the unlabelled pages.",
+    help="Rounds of pseudo-labelling on the unlabelled pages.  [default: 0; 3 for a recipe that needs them]",
 )
 @click.option(
     "--pool",
-    type=click.IntRange(1, 100_000),
+    type=click.IntRange(1, 10_000),
     default=2000,
     show_default=True,
     help="How many unlabelled pages the rounds may draw on.",
@@ -53,7 +51,7 @@ def _settings_of_recipe(ctx: click.Context, param: click.Parameter, pairs: Seque
 def train(
     recipe: str,
     choices: dict[str, str],
-    rounds: int,
+    rounds: int | None,
     pool: int,
     seed: int,
     from_scratch: bool,
@@ -68,6 +66,7 @@ def train(
 
     versions, settings = open_versions(**flags)
     options.if_interrupted("The active model is as it was.")
+    rounds = recipe_named(recipe).usual_rounds if rounds is None else rounds
     plan = Plan(recipe, rounds, seed, choices, pool, from_scratch, table)
     with sole_trainer(versions.engine), following() as progress:
         version, ruling, _ = Training(versions, settings, plan, progress, say).run()

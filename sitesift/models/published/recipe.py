@@ -39,6 +39,7 @@ class Facts(BaseModel):
 
 class PublishedRecipe[Chosen: Options](ABC):
     reads_whole_screen = True
+    usual_rounds = 0
     name: str
     options: type[Chosen]
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from sitesift.models.published.fusing import Fused, vote
-from sitesift.models.published.recipe import Chosen, PublishedRecipe, Views, Weights
+from sitesift.models.published.options import Options
+from sitesift.models.published.recipe import PublishedRecipe, Views, Weights
 from sitesift.models.published.views import Opinions, build_view
 from sitesift.records import Label
 
 
-class VotingRecipe(PublishedRecipe[Chosen]):
+class VotingRecipe[Chosen: Options](PublishedRecipe[Chosen]):
+    usual_rounds = 3
+
     def view_names(self, options: Chosen) -> Sequence[str]:
         return ("html", "image", "ocr")
 

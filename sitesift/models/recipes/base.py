@@ -51,6 +51,8 @@ class PageJudge(Protocol):
 class Recipe(Protocol):
     reads_whole_screen: bool
     """Whether it needs `Capture.screen_lines`."""
+    usual_rounds: int
+    """When the user names no number."""
 
     def labels_needed(self, base: ModelFile | None, options: Mapping[str, str]) -> Mapping[Label, int]:
         """The fewest of each label that it can train on. Refuses an option that it does not have."""

@@ -25,6 +25,7 @@ class Default:
     without: Collection[str] = ()
     """Languages whose model-written texts and vocabulary are not to be used."""
     reads_whole_screen = False
+    usual_rounds = 0
 
     def labels_needed(self, base: ModelFile | None, options: Mapping[str, str]) -> Mapping[Label, int]:
         """A starter knows the bad labels, so its false alarms are enough to learn from."""

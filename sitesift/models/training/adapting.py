@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from sitesift.models.analyser import Pretrained
 
 REHEARSED = 400
-MAX_POOL = 3000
 PAGES_PER_BATCH = 16
 TARGET_ACCURACY, MAX_ASSISTANCE = 0.95, 1
 _BAD_BIASES = ("glance.bias", "picture.bias", "calibration.bias", "porn.bias")
@@ -53,9 +52,8 @@ def adapt(
     classroom = Classroom(samples, evidence[: len(samples)], evidence[len(samples) :], start, lesson.seed)
     rounds = Rounds(classroom.views, pool, labelled, classroom.fuse, policy or guarded, progress)
     rounds.start()
-    if pool:
-        rounds.assist(TARGET_ACCURACY, MAX_ASSISTANCE)
-        rounds.tri_train(lesson.rounds)
+    rounds.assist(TARGET_ACCURACY, MAX_ASSISTANCE)
+    rounds.tri_train(lesson.rounds)
     model = ModelFile("default", arrays_of(starter) | arrays_of(classroom.adaptation(), PREFIX))
     return Trained(model, rounds.history, rounds.pseudo_labels)
 
@@ -77,7 +75,7 @@ def _pool(lesson: Lesson, dice: random.Random) -> list[Sample]:
         seen[sample.family] += 1
         if seen[sample.family] <= 2 * MAX_PER_FAMILY and sample.capture.state is State.OK:
             pool.append(replace(sample, label=None))
-    return pool[:MAX_POOL]
+    return pool
 
 
 def _read(captures: Sequence[Capture], viewer: Viewer, progress: Progress) -> list[Evidence]:

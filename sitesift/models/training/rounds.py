@@ -75,6 +75,8 @@ class Rounds:
 
     def teach(self, phase: str, teachers: Mapping[str, Sequence[str]]) -> None:
         """One round, in which each view that is named learns from the votes of its teachers."""
+        if not self.pool:
+            return
         votes = {name: view.vote(self.pool) for name, view in self.views.items()}
         ballots = [{name: its[place] for name, its in votes.items()} for place in range(len(self.pool))]
         panels = dict.fromkeys(map(tuple, teachers.values()))
