@@ -11,9 +11,11 @@ from sqlalchemy import inspect
 
 from sitesift.cli.output import print_rows
 from sitesift.db.engine import open_database
+from sitesift.db.labels import Given, store_labels
 from sitesift.db.query import run_query
 from sitesift.db.shelf import register_model
-from sitesift.records import Finding, Hop, Label
+from sitesift.db.trainings import begin_training, end_training
+from sitesift.records import Finding, Hop, Label, Origin, PseudoLabel
 from sitesift.settings import load_settings
 
 DOC = (Path(__file__).parents[1] / "docs/sql.md").read_text()
@@ -25,7 +27,7 @@ def documented_columns():
     for view, section in re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", DOC, re.DOTALL | re.MULTILINE):
         inherited = re.search(r"The columns of `(\w+)`", section)
         own = re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)
-        views[view] = (views[inherited[1]] if inherited else []) + own
+        views[view] = [name for name in (views[inherited[1]] if inherited else []) if name not in own] + own
     return views
 
 
@@ -47,6 +49,11 @@ def engines(new_postgresql_database, tmp_path_factory):
             queue.scan("https://school.example/", replace(NORMAL, findings=(finding,), needs_review=True))
             queue.scan("https://gone.example/", capture=DEAD)
             queue.add("https://waiting.example/")
+            ((casino,),) = queue.sql("SELECT site_id FROM verdict_history WHERE model = 'v1'")
+            queue.do(store_labels, [Given(casino, Label.ATTRACTION, "mirrors")], Origin.IMPORT, "labels.csv")
+            guess = PseudoLabel(casino, 1, Label.GAMBLING, {"html": (Label.GAMBLING, 0.95), "ocr": None})
+            training = begin_training(queue.engine, uses_crawl=True)
+            queue.do(end_training, training, [guess], version="v1", decision="refused", figures={"bad": 3})
     yield engines
     for engine in engines:
         engine.dispose()
