@@ -4,7 +4,7 @@ BIN := .venv/bin
 CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
 
-.PHONY: demo test cluster setup system lock starter accuracy scaling
+.PHONY: demo test cluster setup system lock starter accuracy learning scaling
 .NOTPARALLEL:
 
 demo: setup
@@ -57,6 +57,11 @@ scaling: setup
 	$(BIN)/python -m benchmarks.scale --database sqlite
 	scripts/offline.sh $(BIN)/python -m benchmarks.ceiling --data "$(DATA)"
 	$(BIN)/python -m benchmarks.faults
+
+learning: setup
+	$(BIN)/python -c 'from sitesift.models.published.image_networks import PRETRAINED; PRETRAINED["resnet18"].folder()'
+	scripts/offline.sh $(BIN)/python -m benchmarks.learning --data "$(DATA)"
+	scripts/offline.sh $(BIN)/python -m benchmarks.adapting --data "$(DATA)"
 
 # Pins the versions that are now in .venv.
 lock:

@@ -18,7 +18,8 @@ from sitesift.models import gate
 from sitesift.models.evaluation import Confusion, accuracy, confusion, false_alarms, macro_f1
 from sitesift.records import Decision
 
-ROUNDS, FEW = 3, 0.1
+ROUNDS, FEW, SEEDS = 3, 0.1, 5
+SHRUNK = {"backbone": "resnet18", "size": "128", "epochs": "4", "width": "64"}
 ITSA = {"I": ".930", "T": ".977", "IT": ".981", "SA": ".972", "ISA": ".972", "TSA": ".983", "ITSA": ".993"}
 ALONE = {"html": ".906", "image": ".956", "ocr": ".980"}
 PAIRS = ("html+image", "html+ocr", "image+ocr")
@@ -95,24 +96,23 @@ def print_rounds(answers: Callable[[Run], list[Answers]]) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument(
-        "--option", action="append", default=[], metavar="NAME=VALUE", help="for every published recipe"
-    )
+    parser.add_argument("--seeds", type=int, default=3, help=f"of a published recipe; the default has {SEEDS}")
+    parser.add_argument("--full-size", action="store_true", help="the papers' networks, which need a GPU")
     arguments = parser.parse_args()
     data, pretrained = load_composed(arguments.data, arguments.cache), remembering_pretrained()
     folder = arguments.cache / "learning"
     folder.mkdir(exist_ok=True)
 
     def answers(run: Run) -> list[Answers]:
-        paths = [run.stored_at(folder, seed) for seed in range(arguments.seeds)]
+        seeds = SEEDS if run.recipe == "default" else arguments.seeds
+        paths = [run.stored_at(folder, seed) for seed in range(seeds)]
         for seed, path in enumerate(paths):
             if not path.exists():
                 print(f"{run}, seed {seed}", file=sys.stderr)
                 path.write_bytes(ANSWERS.dump_json(run.measure(data, pretrained, seed)))
         return [ANSWERS.validate_json(path.read_bytes()) for path in paths]
 
-    print_table(lines(dict(option.split("=", 1) for option in arguments.option)), answers)
+    print_table(lines({} if arguments.full_size else SHRUNK), answers)
     print_rounds(answers)
 
 
