@@ -29,6 +29,7 @@ EARLIER_RESULTS = (
         scores, reasons, findings, ocr)
     SELECT site_id, id, true, scanned_at, 'ok', 'normal', false, false, '{}', '[]', '[]', '[]'
     FROM captures""",
+    "ANALYZE",  # As autovacuum would have done during that scan.
 )
 
 
