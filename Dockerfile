@@ -19,10 +19,12 @@ RUN useradd --create-home --uid 10001 sitesift && install -d -o sitesift -g site
 WORKDIR /home/sitesift
 CMD ["sitesift", "--help"]
 
-# PyTorch's wheels bring CUDA and cuDNN. The two builds of ONNX Runtime share a folder, so one must go first.
+# PyTorch's wheels bring cuDNN and most of CUDA; the extra adds cuRAND, without which OCR cannot use the GPU.
+# The two builds of ONNX Runtime share a folder, so one must go first.
 FROM base AS gpu
 RUN pip uninstall --yes onnxruntime \
-    && pip install --no-deps "onnxruntime-gpu==$(sed -n 's/^onnxruntime==//p' /src/constraints.txt)"
+    && pip install --constraint /src/constraints.txt \
+        "onnxruntime-gpu[cuda]==$(sed -n 's/^onnxruntime==//p' /src/constraints.txt)"
 USER 10001
 
 FROM base AS cpu

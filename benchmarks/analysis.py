@@ -15,9 +15,10 @@ from PIL import Image
 from benchmarks.corpus import argument_parser, load_corpus
 from benchmarks.illustrated import illustrate
 from sitesift.models.device import Device, choose_device, loading_libraries
+from sitesift.models.modelfile import read_model
 from sitesift.models.weights import DETECTOR, RECOGNISER
 from sitesift.records import Capture, Verdict
-from sitesift.settings import Settings, cores, load_settings
+from sitesift.settings import cores, load_settings
 from sitesift.workers.analyse import BATCH
 
 THREADS = 2
@@ -29,9 +30,9 @@ _judges: list[Judge] = []
 
 
 def load_sitesift(device: Device) -> Judge:
-    from sitesift.models.analyser import Analyser
+    from sitesift.models.analyser import Analyser, Pretrained
 
-    return Analyser.load(Settings(device=device, ocr_dir=load_settings().ocr_dir), THREADS).judge
+    return Analyser(read_model(), Pretrained.load(load_settings(device=device), THREADS)).judge
 
 
 def load_stock(device: Device, **engine: Any) -> Judge:
