@@ -1,5 +1,6 @@
 """Where the models run, and how their libraries are started."""
 
+import atexit
 import gc
 import logging
 import os
@@ -29,6 +30,9 @@ _LIBRARY_DEFAULTS = {
     "PADDLE_PDX_CACHE_HOME": str(user_cache_path("sitesift") / "paddlex"),
     "PADDLE_PDX_EAGER_INIT": "0",
 }
+
+# Triton, which PyTorch imports, would report at exit each of its objects that is still frozen as a leak.
+atexit.register(gc.unfreeze)
 
 
 @contextmanager
