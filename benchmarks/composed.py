@@ -8,10 +8,10 @@ import io
 import pickle
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 
 from PIL import Image
@@ -32,6 +32,9 @@ MAX_PER_FAMILY = 3
 HARMLESS_PER_BAD = 1.4
 BAD_WITH_BANNER, HARMLESS_WITH_BANNER = 0.7, 0.15
 
+type Entry = tuple[str, Capture, str, Label]
+"""Split, page, family and label."""
+
 
 @dataclass(frozen=True)
 class Composed:
@@ -43,29 +46,41 @@ class Composed:
 
 def load_composed(data: Path, cache: Path) -> Composed:
     """Built once, in about a quarter of an hour of one core."""
-    stored = cache / "composed.pickle"
-    if not stored.exists():
-        stored.write_bytes(pickle.dumps(_build(load_corpus(data, cache), cache)))
-    return Composed(**pickle.loads(stored.read_bytes()))
+    splits: dict[str, list[Sample]] = {"train": [], "test": []}
+    numbers = count()
+    for source in (_from_texts, _from_pages):
+        stored = cache / f"composed{source.__name__}.pickle"
+        if not stored.exists():
+            stored.write_bytes(pickle.dumps(list(source(load_corpus(data, cache), cache.resolve()))))
+        for split, *fields in pickle.loads(stored.read_bytes()):
+            splits[split].append(Sample(next(numbers), *fields))
+    return Composed(**splits)
 
 
-def _build(corpus: Corpus, cache: Path) -> dict[str, list[Sample]]:
-    chance = random.Random(0)
-    pages = _choose([row for row in corpus.pages if row["url"] in corpus.documents], chance)
-    texts = _choose([row for row in corpus.texts if row["label"] in LABELS], chance)
-    rows = pages + _write_pages(texts, cache.resolve() / "texts")
-    captures = render(cache.resolve() / "texts", cache)
-    rows = [row for row in rows if captures[row["url"]].state is State.OK]
+def _from_texts(corpus: Corpus, cache: Path) -> Iterator[Entry]:
+    chance, folder = random.Random(0), cache / "texts"
+    rows = _write_pages(_choose([row for row in corpus.texts if row["label"] in LABELS], chance), folder)
+    return _compose(rows, render(folder, cache / "texts-home"), corpus, chance)
+
+
+def _from_pages(corpus: Corpus, cache: Path) -> Iterator[Entry]:
+    chance = random.Random(1)
+    rows = _choose([row for row in corpus.pages if row["url"] in corpus.documents], chance)
+    return _compose(rows, render(corpus.folder / "pages", cache), corpus, chance)
+
+
+def _compose(
+    rows: Sequence[Row], captures: Mapping[str, Capture], corpus: Corpus, chance: random.Random
+) -> Iterator[Entry]:
+    rows = [row for row in rows if row["url"] in captures and captures[row["url"]].state is State.OK]
     settings = load_settings()
     ocr = OcrView(Ocr(settings.device, cores(), settings.ocr_dir))
     pictures = [row for row in corpus.pictures if row.get("set") == "banners"]
     plan = [pair for split in ("train", "test") for pair in _pair(rows, pictures, split, chance)]
-    splits = defaultdict(list)
-    for number, (row, picture) in enumerate(track(plan, "Composing")):
+    for row, picture in track(plan, "Composing"):
         capture = _read(_paste(captures[row["url"]], picture["path"]), ocr)
         label = picture["label"] if row["label"] == Label.NORMAL else row["label"]
-        splits[row["split"]].append(Sample(number, capture, picture["group"], Label(label)))
-    return dict(splits)
+        yield row["split"], capture, picture["group"], Label(label)
 
 
 def _grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
@@ -87,7 +102,7 @@ def _choose(rows: Sequence[Row], chance: random.Random) -> list[Row]:
 
 
 def _write_pages(texts: Sequence[Row], folder: Path) -> list[Row]:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{number}.html" for number in range(len(texts))]
     for path, row in zip(paths, texts, strict=True):
         page = PAGE.format(title=escape(row["text"][:50]), picture="", text=escape(row["text"][50:]))
