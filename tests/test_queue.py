@@ -76,7 +76,7 @@ def test_a_scan_takes_only_its_own_jobs(queue):
     assert [job.url for job in queue.claim(5, run="mine")] == [wanted[3]]
 
 
-def test_suspects_are_kept_apart_and_tried_alone_at_last(queue):
+def test_the_jobs_of_a_crash_are_taken_up_together_then_apart_then_alone(queue):
     def crash():
         queue.now += 1
         queue.do(leases.release_worker, "worker", blame=True)
@@ -85,11 +85,13 @@ def test_suspects_are_kept_apart_and_tried_alone_at_last(queue):
     queue.add(a, b)
     queue.claim(2)
     crash()
+    assert [job.url for job in queue.claim(3)] == [a, b]
+    crash()
     queue.add(c)
     assert [job.url for job in queue.claim(3)] == [a, c]
     crash()
     (alone,) = queue.claim(3)
-    assert (alone.url, alone.crashes) == (a, 2)
+    assert (alone.url, alone.crashes) == (a, 3)
     assert queue.claim(3, holding=[alone]) == []
 
 

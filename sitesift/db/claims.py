@@ -16,7 +16,7 @@ from sitesift.records import Job
 
 # How many jobs beyond those it needs a claim looks at, in each of its tries.
 WINDOWS = (0, 32, 256, 2048)
-LAST_CHANCE = MAX_CRASHES - 1
+SUSPECT, LAST_CHANCE = MAX_CRASHES - 2, MAX_CRASHES - 1
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Claim:
 class _Hand:
     """The jobs that a claim has picked so far.
 
-    So that a crash points to its cause, a worker holds at most one job that was in a crash before, and
-    a job on its last chance is held alone.
+    One crash is seldom a page's fault, so those jobs are all taken up at once. So that further crashes point
+    to their cause, a worker holds at most one suspect, and a job on its last chance is held alone.
     """
 
     def __init__(self, wanted: Claim, token: str) -> None:
@@ -53,7 +53,8 @@ class _Hand:
             self._emptying |= row.crashes == LAST_CHANCE and bool(self._crashes)
             if self.full:
                 break
-            if not (row.crashes and any(self._crashes)) and (pacer is None or pacer.admit(row.id, row.host)):
+            kept_apart = min(row.crashes, max(self._crashes, default=0)) >= SUSPECT
+            if not kept_apart and (pacer is None or pacer.admit(row.id, row.host)):
                 self._crashes.append(row.crashes)
                 self.picked.append(
                     Job(row.id, self._token, row.url, row.bare, row.archive, row.failures, row.crashes)

@@ -11,7 +11,7 @@ from sitesift.records import Job
 
 LEASE_SECONDS = 45
 # A job that has been in this many crashes is set aside.
-MAX_CRASHES = 3
+MAX_CRASHES = 4
 UNLEASED = {"worker": None, "token": None, "lease_until": None}
 
 
