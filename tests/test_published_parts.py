@@ -1,20 +1,22 @@
 """The networks, inputs and fusion of the published recipes."""
 
+import io
 import random
 from typing import get_args
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from sitesift.models.published.fusing import best_weights, vote, weigh
 from sitesift.models.published.image_networks import PRETRAINED, image_network
-from sitesift.models.published.inputs import BUCKETS, token_ids
+from sitesift.models.published.inputs import BUCKETS, pixels, token_ids
 from sitesift.models.published.loop import fit, run
 from sitesift.models.published.options import Options, TextNetwork
 from sitesift.models.published.text_networks import SkipGram, text_network
 from sitesift.models.published.views import build_view
-from sitesift.records import Label
+from sitesift.records import Capture, Label, State
 
 
 def test_any_text_gives_a_full_row_of_ids_or_none():
@@ -55,12 +57,14 @@ def test_word2vec_brings_together_words_with_the_same_neighbours():
 
 @pytest.mark.parametrize(("tuning", "changes"), [("fine", True), ("frozen", False)])
 def test_a_pretrained_backbone_changes_only_if_it_is_fine_tuned(tuning, changes):
-    view = build_view("image", Options(backbone="resnet18", tuning=tuning), list(Label), to_train=True)
-    rows = list(np.random.default_rng(0).integers(256, size=(2, 3, 64, 64), dtype=np.uint8))
-    before = run(view.network.body, rows)
-    assert np.array_equal(before, run(image_network("resnet18", pretrained=True), rows))
-    fit(view.network, view.rates | {view.network.head: 1e-3}, [(row, 0) for row in rows], 1, lambda *_: None)
-    assert np.array_equal(before, run(view.network.body, rows)) != changes
+    options = Options(backbone="resnet18", tuning=tuning, size=64)
+    view = build_view("image", options, list(Label), to_train=True)
+    Image.linear_gradient("L").save(jpeg := io.BytesIO(), "JPEG")
+    capture = Capture("", State.OK, screenshot=jpeg.getvalue())
+    before = run(view.network.body, [view.read(capture)])
+    assert np.array_equal(before, run(image_network("resnet18", pretrained=True), [pixels(capture, 64)]))
+    fit(view.network, view.rates | {view.network.head: 1e-3}, [(view.read(capture), 0)], 1, lambda *_: None)
+    assert np.array_equal(before, run(view.network.body, [view.read(capture)])) != changes
 
 
 @pytest.mark.parametrize("backbone", [*PRETRAINED, "cnn5", "cnn7"])

@@ -1,6 +1,7 @@
 """The one training loop, and running a network over many rows."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sitesift.models.heads import Floats
 
 with loading_libraries():
     import torch
-    from torch.utils.data import DataLoader
+    from torch.utils.data import DataLoader, default_collate
 
 BATCH = 16
 RATE = 1e-3
@@ -39,7 +40,10 @@ def fit(
 def run(network: torch.nn.Module, rows: Sequence[Any]) -> Floats:
     network.eval()
     with torch.no_grad():
-        outputs = [network(batch.to(_device_of(network))) for batch in DataLoader(rows, BATCH)]
+        outputs = [
+            network(default_collate(batch).to(_device_of(network)))
+            for batch in batched(rows, BATCH, strict=False)
+        ]
     return np.asarray(torch.cat(outputs).cpu())
 
 

@@ -39,6 +39,21 @@ class Classifier(nn.Module):
         return nn.functional.cross_entropy(self(rows), targets)
 
 
+class Frozen(nn.Module):
+    """A backbone that does not learn. A page passes through it when it is read, not in every epoch."""
+
+    def __init__(self, backbone: nn.Module, size: int) -> None:
+        super().__init__()
+        self.backbone, self.width, self._size = backbone, backbone.width, size
+
+    def read(self, capture: Capture) -> Floats | None:
+        picture = pixels(capture, self._size)
+        return None if picture is None else run(self.backbone, [picture])[0]
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return features
+
+
 @dataclass
 class NetworkView:
     network: Classifier
@@ -66,7 +81,10 @@ def build_view(name: str, options: Options, labels: Sequence[Label], *, to_train
         )
     pretrained = options.backbone in PRETRAINED and options.tuning != "scratch"
     body = image_network(options.backbone, pretrained=pretrained and to_train)
-    rates = {} if options.tuning == "frozen" else {body: options.rate if pretrained else RATE}
+    if options.tuning == "frozen":
+        frozen = Frozen(body, options.size)
+        return NetworkView(Classifier(frozen, labels), frozen.read, {}, options.epochs)
+    rates = {body: options.rate if pretrained else RATE}
     return NetworkView(Classifier(body, labels), partial(pixels, size=options.size), rates, options.epochs)
 
 
