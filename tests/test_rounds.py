@@ -110,3 +110,12 @@ def test_labels_are_balanced_and_families_capped_surest_first():
     chosen = guarded(pool, [dict.fromkeys(VIEWS, one) for one in votes], VIEWS)
     assert Counter(chosen.values()) == {GAMBLING: 3, NORMAL: 6}
     assert sorted(chosen)[:6] == list(range(6))
+
+
+def test_a_rare_kind_gets_its_likeliest_pages_and_no_more_than_are_due():
+    def bad(attraction):
+        return Vote({NORMAL: 0, GAMBLING: 1 - attraction, PORN: 0, ATTRACTION: attraction}, True)
+
+    votes = [*map(bad, (0.3, 0.45, 0.4, 0.3)), *[bad(0.1)] * 8, *[vote(NORMAL)] * 8]
+    chosen = guarded([page(n) for n in range(20)], [dict.fromkeys(VIEWS, one) for one in votes], VIEWS)
+    assert [chosen.get(place) for place in range(5)] == [None, ATTRACTION, ATTRACTION, None, GAMBLING]

@@ -17,7 +17,6 @@ from sitesift.models.training.pupil import FOLDS, Pupil, Task
 from sitesift.models.training.rounds import Vote
 from sitesift.records import Label, Sample
 
-PSEUDO_WEIGHT = 0.5
 # How often a bad page that another view convicts shows nothing bad to this one.
 ONE_SIDED = 0.3
 JOINING_SPREADS = torch.tensor([0.3, 0.15, 0.7])
@@ -87,18 +86,16 @@ class Classroom:
         samples = [*self._labelled, *pseudo]
         sizes = Counter(sample.family for sample in samples)
         real = torch.arange(len(samples)) < len(self._labelled)
-        weights = torch.tensor([sizes[sample.family] ** -0.5 for sample in samples]) * real.float().clamp(
-            min=PSEUDO_WEIGHT
-        )
+        weights = torch.tensor([sizes[sample.family] ** -0.5 for sample in samples])
         normal, porn, attraction = (
             torch.tensor([sample.label is label for sample in samples])
             for label in (Label.NORMAL, Label.PORN, Label.ATTRACTION)
         )
         asked = torch.stack([torch.ones_like(normal), ~normal & ~attraction, ~normal], 1)
         places = torch.tensor([self._places[sample.id] for sample in samples])
-        return Task(
-            places, torch.stack([~normal, porn, attraction], 1).float(), weights[:, None] * asked, real
-        )
+        targets, weights = torch.stack([~normal, porn, attraction], 1).float(), weights[:, None] * asked
+        weights[~real, 1:] = _evened(weights[~real, 1:], targets[~real, 1:])
+        return Task(places, targets, weights, real)
 
     def _answers(self, place: int) -> Answers:
         return {
@@ -137,6 +134,12 @@ class Classroom:
 
         fitted = line(minimise(loss, (3,))).numpy()
         return Linear(fitted[:2, None], fitted[2:])
+
+
+def _evened(weights: Tensor, targets: Tensor) -> Tensor:
+    """In each column the commoner answer weighs only as much as the rarer, or it would drown that out."""
+    yes, no = (weights * targets).sum(0), (weights * (1 - targets)).sum(0)
+    return weights * yes.minimum(no) / yes.where(targets > 0, no).clamp(min=1e-6)
 
 
 @dataclass(frozen=True)
