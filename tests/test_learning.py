@@ -4,15 +4,19 @@ import os
 import signal
 import subprocess
 import sys
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from queueing import DEAD
+from queueing import DEAD, PAGE
 from teaching import prose, school_fixture  # noqa: F401
 
-from sitesift.db.trainings import TrainerAtWork, sole_trainer
+from sitesift.db.captures import store_capture
+from sitesift.db.tallies import Stage
+from sitesift.db.trainings import MAX_ATTEMPTS, TrainerAtWork, sole_trainer
 from sitesift.errors import SitesiftError
-from sitesift.records import Label, Origin
+from sitesift.records import Document, Label, Origin
 from sitesift.workers.assessing import assess
 from sitesift.workers.labelling import Labeller, wish_for
 from sitesift.workers.learn import Learning, learning_is_due
@@ -187,3 +191,41 @@ def test_the_learn_role_trains_once_for_each_lot_of_new_pages(school):
         assert step() > 0
     with pytest.raises(SitesiftError, match="its file is not kept"):
         school.versions.promote(school.versions.history()[-1]["version"])
+
+
+def test_the_learn_role_tries_a_broken_training_again_but_not_without_end(school):
+    def crash():
+        raise MemoryError
+
+    settings = school.settings.model_copy(update={"learn_after": 20})
+    school.label_some()
+    school.recipe.meanwhile = crash
+    with Shift(school.engine, "learn", None) as shift:
+        step = Learning(shift, settings).step
+        for _ in range(MAX_ATTEMPTS):
+            with pytest.raises(MemoryError):
+                step()
+        assert step() == 0
+
+
+@on_sqlite
+def test_the_learn_role_says_once_that_labels_are_lacking(school):
+    school.crawl("bakery", 20, Label.NORMAL)
+    with Shift(school.engine, "learn", None) as shift:
+        assert Learning(shift, school.settings.model_copy(update={"learn_after": 20})).step() == 0
+        assert shift.note.endswith("more gambling")
+    assert not school.do(learning_is_due, 20)
+
+
+def test_the_casino_behind_a_hijacked_site_is_not_learnt_as_normal(school):
+    school.label_some()
+    casino = replace(PAGE, document=Document("casino"), screenshot=b"")
+    for url, label in (("https://school.example/", Label.NORMAL), ("https://door.example/", Label.GAMBLING)):
+        school.add(url)
+        (job,) = school.claim(1, Stage.CAPTURE)
+        school.do(store_capture, job, replace(casino, final_url=f"https://to-{label}.example/"), "direct")
+        school.analyse()
+        list(Labeller(school.engine, Origin.PERSON, "test").grant([wish_for(url, label)]))
+    material = Crawl(school.engine, lambda *_: None)
+    assert Counter(page.label for page in material.pages) == {Label.NORMAL: 10, Label.GAMBLING: 11}
+    assert material.notes == ["Left out, as labelled normal but leading to another site: 1"]

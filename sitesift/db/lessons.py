@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, Connection, cast, func, select, text
 
 from sitesift.db.labels import CURRENT
-from sitesift.db.tables import captures, labels, sides, verdicts
+from sitesift.db.tables import captures, labels, sides, sites, verdicts
 from sitesift.db.transactions import upsert
 from sitesift.records import Label, State
 
@@ -21,6 +21,9 @@ class StoredPage(NamedTuple):
     group: str | None = None
     frozen: bool | None = None
     """None until a training has put it on one side."""
+    url: str = ""
+    final_url: str = ""
+    """Only a labelled page has these."""
 
 
 def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
@@ -37,13 +40,19 @@ def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
     )
     before = good.where(captures.c.scanned_at <= labels.c.labelled_at).order_by(captures.c.id.desc())
     page = func.coalesce(before.scalar_subquery(), good.order_by(captures.c.id).scalar_subquery())
-    rows = connection.execute(
+    chosen = (
         select(labels.c.site_id, page.label("page"), *labels.c["label", "site_group"], sides.c.frozen)
         .select_from(labels.outerjoin(sides, sides.c.site_id == labels.c.site_id))
         .where(CURRENT)
-        .order_by(labels.c.site_id)
+        .subquery()
+    )
+    rows = connection.execute(
+        select(chosen, sites.c.url, captures.c.final_url)
+        .join_from(chosen, sites, sites.c.id == chosen.c.site_id)
+        .outerjoin(captures, captures.c.id == chosen.c.page)
+        .order_by(chosen.c.site_id)
     ).all()
-    pages = [StoredPage(r.site_id, r.page, Label(r.label), r.site_group, r.frozen) for r in rows if r.page]
+    pages = [StoredPage(*row[:2], Label(row.label), *row[3:]) for row in rows if row.page]
     return pages, len(rows) - len(pages)
 
 

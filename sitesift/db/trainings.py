@@ -16,6 +16,7 @@ from sitesift.errors import SitesiftError
 from sitesift.records import PseudoLabel, State
 
 LOCK_KEY = int.from_bytes(b"sift-lrn")
+MAX_ATTEMPTS = 3
 
 
 class TrainerAtWork(SitesiftError):
@@ -69,8 +70,11 @@ def _named(guess: PseudoLabel) -> dict[str, Any]:
 
 
 def has_new_pages(connection: Connection, wanted: int) -> bool:
-    """Since the last training that had the crawl to learn from."""
-    seen = connection.scalar(select(func.max(trainings.c.newest_capture))) or 0
+    """Since the last training that had the crawl to learn from. One that was cut short is tried again."""
+    newest = trainings.c.newest_capture
+    attempts = select(newest).where(newest.is_not(None)).order_by(newest.desc()).limit(1)
+    ended, given_up = attempts.where(trainings.c.reason.is_not(None)), attempts.offset(MAX_ATTEMPTS - 1)
+    seen = max(connection.scalar(query) or 0 for query in (ended, given_up))
     return _has(
         connection, select(captures.c.id).where(captures.c.id > seen, captures.c.state == State.OK), wanted
     )

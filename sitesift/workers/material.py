@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
@@ -19,7 +20,7 @@ from sitesift.models.holdout import Page
 from sitesift.models.origin import survey
 from sitesift.models.pictures import Screenshot
 from sitesift.models.recipes.base import Progress
-from sitesift.records import Capture, OcrLine, Sample, Verdict
+from sitesift.records import Capture, Label, OcrLine, Sample, Verdict
 
 if TYPE_CHECKING:
     from sitesift.models.analyser import Analyser, Pretrained
@@ -37,6 +38,11 @@ def domain_of(url: str) -> str:
     """Saved pages have none, so each is its own."""
     host = host_of(url)
     return url if host in ("", SAVED_PAGES) else site_of(host)
+
+
+def _speaks_of_another_site(page: lessons.StoredPage) -> bool:
+    """A hijacked site is normal, but the casino that it redirects to, which is what was captured, is not."""
+    return page.label is Label.NORMAL and site_of(host_of(page.url)) != site_of(host_of(page.final_url))
 
 
 class Material(ABC):
@@ -86,6 +92,11 @@ class Crawl(Material):
     def __init__(self, engine: Engine, progress: Progress, pool: int = 0, seed: int = 0) -> None:
         self._engine = engine
         stored, unusable = transact(engine, lessons.labelled_pages)
+        waiting = f"{unusable:,} label{'s have' if unusable > 1 else ' has'} no usable page yet"
+        self.notes = [f"{waiting}: not scanned, or never in the state ok"] if unusable else []
+        if elsewhere := sum(map(_speaks_of_another_site, stored)):
+            self.notes.append(f"Left out, as labelled normal but leading to another site: {elsewhere:,}")
+            stored = list(filterfalse(_speaks_of_another_site, stored))
         if pool:
             stored += transact(engine, partial(lessons.sample_pool, size=pool, seed=seed))
         self._captures = {page.site_id: page.capture_id for page in stored}
@@ -94,8 +105,6 @@ class Crawl(Material):
             Page(page.site_id, family, marks, page.label, page.frozen)
             for page, (family, marks) in zip(stored, found, strict=True)
         ]
-        waiting = f"{unusable:,} label{'s have' if unusable > 1 else ' has'} no usable page yet"
-        self.notes = [f"{waiting}: not scanned, or never in the state ok"] if unusable else []
 
     def capture(self, page: Page) -> Capture:
         return transact(self._engine, partial(read_capture, capture_id=self._captures[page.id]))

@@ -72,8 +72,15 @@ class Training:
         self._base = None if plan.from_scratch else versions.base_for(plan.recipe)
 
     def run(self) -> Report:
+        number = begin_training(self._engine, uses_crawl=self._plan.rounds > 0 and not self._plan.table)
+        try:
+            return self._run(number)
+        except SitesiftError as error:  # Another try would end the same way.
+            transact(self._engine, partial(end_training, training=number, guesses=(), reason=str(error)))
+            raise
+
+    def _run(self, number: int) -> Report:
         plan = self._plan
-        number = begin_training(self._engine, uses_crawl=plan.rounds > 0 and not plan.table)
         material, pages = self._gather()
         from sitesift.models.analyser import Pretrained  # Takes seconds, so only once the labels will do.
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sitesift.errors import SitesiftError
-from sitesift.models.judging import AdaptedJudge, unpack
 from sitesift.models.recipes.base import Lesson, ModelFile, PageJudge, Progress, Trained
-from sitesift.models.sights import Viewer
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Label
 
@@ -44,6 +42,9 @@ class Default:
         return adapt(lesson, pretrained, progress, self.policy, self.without)
 
     def load(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool) -> PageJudge:
+        from sitesift.models.judging import AdaptedJudge, unpack
+        from sitesift.models.sights import Viewer
+
         starter, adaptation = unpack(model)
         return AdaptedJudge(
             Viewer(starter, pretrained, Vocabulary(self.without), full_ocr=full_ocr), adaptation
