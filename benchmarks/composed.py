@@ -72,7 +72,8 @@ def _from_pages(corpus: Corpus, cache: Path) -> Iterator[Entry]:
 def _compose(
     rows: Sequence[Row], captures: Mapping[str, Capture], corpus: Corpus, chance: random.Random
 ) -> Iterator[Entry]:
-    rows = [row for row in rows if row["url"] in captures and captures[row["url"]].state is State.OK]
+    usable = {url for url, capture in captures.items() if capture.state is State.OK and capture.screenshot}
+    rows = [row for row in rows if row["url"] in usable]
     settings = load_settings()
     ocr = OcrView(Ocr(settings.device, cores(), settings.ocr_dir))
     pictures = [row for row in corpus.pictures if row.get("set") == "banners"]

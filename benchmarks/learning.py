@@ -13,13 +13,14 @@ import numpy as np
 from benchmarks.composed import load_composed
 from benchmarks.corpus import argument_parser
 from benchmarks.learning_runs import ANSWERS, FUSED, Answers, Run
+from benchmarks.remembering import remembering_pages
 from benchmarks.training import remembering_pretrained
 from sitesift.models import gate
 from sitesift.models.evaluation import Confusion, accuracy, confusion, false_alarms, macro_f1
 from sitesift.records import Decision
 
 ROUNDS, FEW, SEEDS = 3, 0.1, 5
-SHRUNK = {"backbone": "resnet18", "size": "128", "epochs": "4", "width": "64"}
+SHRUNK = {"backbone": "resnet18", "tuning": "frozen", "epochs": "30", "width": "64"}
 ITSA = {"I": ".930", "T": ".977", "IT": ".981", "SA": ".972", "ISA": ".972", "TSA": ".983", "ITSA": ".993"}
 ALONE = {"html": ".906", "image": ".956", "ocr": ".980"}
 PAIRS = ("html+image", "html+ocr", "image+ocr")
@@ -96,7 +97,9 @@ def print_rounds(answers: Callable[[Run], list[Answers]]) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help=f"of a published recipe; the default has {SEEDS}")
+    parser.add_argument(
+        "--seeds", type=int, default=3, help=f"of a published recipe; the default has {SEEDS}"
+    )
     parser.add_argument("--full-size", action="store_true", help="the papers' networks, which need a GPU")
     arguments = parser.parse_args()
     data, pretrained = load_composed(arguments.data, arguments.cache), remembering_pretrained()
@@ -112,8 +115,9 @@ def main() -> None:
                 path.write_bytes(ANSWERS.dump_json(run.measure(data, pretrained, seed)))
         return [ANSWERS.validate_json(path.read_bytes()) for path in paths]
 
-    print_table(lines({} if arguments.full_size else SHRUNK), answers)
-    print_rounds(answers)
+    with remembering_pages():
+        print_table(lines({} if arguments.full_size else SHRUNK), answers)
+        print_rounds(answers)
 
 
 if __name__ == "__main__":
