@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.corpus import Row, argument_parser, load_corpus
+from benchmarks.remembering import remembering_pages
 from benchmarks.training import Trainer
 from sitesift.models.arrays import arrays_of
 from sitesift.models.evaluation import caught, confusion, false_alarms, macro_f1, results_of
@@ -24,7 +25,9 @@ from sitesift.records import Capture, Label, Sample, State
 
 UNKNOWN = ("id", "zh")
 LABELS_EACH = 50
-SEEDS = 5
+MAX_NORMAL = 200
+"""Of a language's normal rows in `train`: enough for the labels and a pool."""
+SEEDS = 3
 ROUNDS = 3
 RECIPE = Default(without=UNKNOWN)
 
@@ -55,9 +58,10 @@ def lesson_of(samples: Sequence[Sample], base: ModelFile, seed: int) -> Lesson:
     """Half the labels are normal. The pool is the rest, without the labels' families."""
     dice = random.Random(seed)
     normal, bad = ([s for s in samples if (s.label is Label.NORMAL) == wanted] for wanted in (True, False))
+    normal = random.Random(0).sample(normal, min(len(normal), MAX_NORMAL))
     labelled = dice.sample(normal, LABELS_EACH) + dice.sample(bad, LABELS_EACH)
     families = {sample.family for sample in labelled}
-    pool = [replace(sample, label=None) for sample in samples if sample.family not in families]
+    pool = [replace(sample, label=None) for sample in (*normal, *bad) if sample.family not in families]
     return Lesson(labelled, pool, base=base, seed=seed)
 
 
@@ -89,7 +93,8 @@ def measure(trainer: Trainer, base: ModelFile) -> None:
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     trainer = Trainer(load_corpus(arguments.data, arguments.cache))
-    measure(trainer, train_base(trainer))
+    with remembering_pages():
+        measure(trainer, train_base(trainer))
 
 
 if __name__ == "__main__":

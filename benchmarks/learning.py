@@ -98,7 +98,7 @@ def print_rounds(answers: Callable[[Run], list[Answers]]) -> None:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument(
-        "--seeds", type=int, default=3, help=f"of a published recipe; the default has {SEEDS}"
+        "--seeds", type=int, default=1, help=f"of a published recipe; the default has {SEEDS}"
     )
     parser.add_argument("--full-size", action="store_true", help="the papers' networks, which need a GPU")
     arguments = parser.parse_args()
