@@ -45,7 +45,7 @@ class Composed:
 
 
 def load_composed(data: Path, cache: Path) -> Composed:
-    """Built once, in about a quarter of an hour of one core."""
+    """Built once, in about half an hour of one core."""
     splits: dict[str, list[Sample]] = {"train": [], "test": []}
     numbers = count()
     for source in (_from_texts, _from_pages):

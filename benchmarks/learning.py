@@ -52,6 +52,7 @@ def lines(options: Mapping[str, str]) -> list[Line]:
         Line("default", Run("default", rounds=ROUNDS)),
         Line("MEDAL, no rounds", paper("medal", FEW, rounds=0)),
         Line("MEDAL", paper("medal", FEW)),
+        Line("MEDAL, more epochs", paper("medal", FEW, epochs="100", text_epochs="60")),
         Line("default, no rounds", FEW_LABELS),
         Line("default", FEW_WITH_ROUNDS),
         Line("default, 30% of pseudo-labels corrupted", CORRUPTED),
@@ -73,7 +74,8 @@ def print_table(table: Sequence[Line], answers: Callable[[Run], list[Answers]]) 
         counts = [confusion(each[part]) for each in answers(run)]
         right, binary, alarms = (np.mean(list(map(f, counts))) for f in (accuracy, bad_or_not, false_alarms))
         f1 = np.array(list(map(macro_f1, counts)))
-        shares = f"{right:.3f} | {f1.mean():.3f} ± {f1.std():.3f} | {binary:.3f}".replace("0.", ".")
+        spread = f" ± {f1.std():.3f}" if len(f1) > 1 else ""
+        shares = f"{right:.3f} | {f1.mean():.3f}{spread} | {binary:.3f}".replace("0.", ".")
         print(f"| {name} | {run.labelled:.0%} | {shares} | {alarms:.1%} | {published} |")
 
 
