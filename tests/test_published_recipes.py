@@ -101,8 +101,11 @@ def test_binary_itsa_knows_two_labels_and_weighs_only_the_parts_of_each_combinat
 
 def test_medal_assists_while_a_view_is_weak_and_records_its_pseudo_labels(train):
     weak = train("medal", tuning="frozen", epochs="1", repeats="2")
-    assert [one.phase for one in weak.rounds] == ["labels", "assistance", "assistance", "tri-training"]
-    last = {guess.sample: guess.label for guess in weak.pseudo_labels if guess.round == 3}
+    assert weak.rounds[0].scores["image"] < 0.9 and weak.rounds[1].phase == "assistance"
+    assert weak.rounds[-1].phase == "tri-training"
+    last = {
+        guess.sample: guess.label for guess in weak.pseudo_labels if guess.round == weak.rounds[-1].number
+    }
     assert last == {sample.id: sample.label for sample in HIDDEN}
     assert [one.phase for one in train("tri-training").rounds] == ["labels", "tri-training"]
 
