@@ -32,7 +32,7 @@ class Classroom:
         seed: int,
     ) -> None:
         """The labelled samples come first, then the pool."""
-        self._evidence, self._start = evidence, start
+        self._evidence, self._start, self._has_starter = evidence, start, bool(rehearsed)
         self._labelled = [sample for sample in samples if sample.label]
         self._places = {sample.id: place for place, sample in enumerate(samples)}
         folds = deal(samples, FOLDS, seed)
@@ -52,7 +52,12 @@ class Classroom:
         chances = {
             name: pooled(p.logits, p.present)[task.places, 0].sigmoid() for name, p in self._pupils.items()
         }
-        own = chances.pop(view).clamp(min=1e-6)
+        own = chances.pop(view)
+        if self._has_starter and "image" in chances:
+            # Where a picture explains the label, words that are no worse than those of a normal page
+            # must not undo what the starter knows of them.
+            own = own - own[task.targets[:, 0] == 0].mean().nan_to_num() * chances["image"]
+        own = own.clamp(min=1e-6)
         excuse = ONE_SIDED * torch.stack(list(chances.values())).amax(0)
         cause = own / (own + (1 - own) * excuse)
         task.targets[:, 0] *= cause
