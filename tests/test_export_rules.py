@@ -102,6 +102,31 @@ def test_of_a_redirect_the_destination_is_listed_and_the_source_reviewed(crawl):
     ]
 
 
+def test_a_url_is_not_listed_if_its_line_would_block_a_normal_twin(crawl):
+    for url in ("http://bit.ly/a", "https://bit.ly/b", "http://bit.ly/c", "http://bit.ly/d"):
+        crawl.visit(url)
+    crawl.label("https://bit.ly/a", Label.NORMAL)
+    crawl.label("https://www.bit.ly/b", Label.NORMAL)
+    crawl.label("https://bit.ly/c", Label.NORMAL)
+    crawl.label("http://bit.ly/c", Label.GAMBLING)
+
+    assert crawl.export("adguard").splitlines()[1:] == ["||bit.ly/d|$match-case"]
+
+
+def test_a_page_labelled_normal_is_not_blocked_at_the_other_end_of_a_redirect(crawl):
+    for name in ("source", "end", "hijacked"):
+        end = "https://casino.example/" if name == "hijacked" else f"https://m.{name}.example/"
+        crawl.visit(f"https://{name}.example/", to=[end])
+        crawl.visit(end)
+    crawl.visit("https://bit.ly/help", to=["https://m.end.example/"])
+    crawl.visit("https://bit.ly/planted", to=["https://m.end.example/slots"])
+    for name in ("source", "m.end", "hijacked"):
+        crawl.label(f"https://{name}.example/", Label.NORMAL)
+
+    assert crawl.listed() == twins("casino.example")
+    assert crawl.export("squid-urls").splitlines()[1:] == [r"^https?://bit\.ly/planted$"]
+
+
 def test_possible_victims_wait_for_a_person(crawl):
     suspects = ["https://bakery.example/", "https://club.example/", "https://town.gov.uk/"]
     crawl.visit("http://www.bakery.example/", NORMAL)

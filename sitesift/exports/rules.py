@@ -61,19 +61,13 @@ def _rule(claim: Claim, neighbours: Neighbours, allowed: set[str]) -> Ruling:
 
 
 def _objections(claim: Claim, neighbours: Neighbours) -> set[Cause]:
-    page, host, twin = claim.page, claim.host, names.twin_of(claim.host)
+    page, host = claim.page, claim.host
     facts = {Cause.DEAD: page.dead, Cause.VICTIM: page.tampered}
-    if claim.confirmed:  # Only another real label of the same page can stand against it.
-        facts[Cause.VOUCHED] = claim.speaks_for_host and Cause.VOUCHED in neighbours.of_front_page(host)
-        said = set()
-    else:
+    if not claim.confirmed:
         facts[Cause.REDIRECTS] = claim.leads_away and not names.is_shared(host)
         facts[Cause.OFFICIAL] = names.is_official(host)
         facts[Cause.DOUBTFUL] = page.doubtful
-        said = neighbours.of_url(claim.url)
-        if claim.speaks_for_host:
-            said = said | neighbours.of_host(host) | neighbours.of_host(twin)
-    return said | {cause for cause, holds in facts.items() if holds}
+    return neighbours.against(claim) | {cause for cause, holds in facts.items() if holds}
 
 
 def _allowing(host: str) -> tuple[str, ...]:
