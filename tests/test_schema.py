@@ -48,7 +48,11 @@ def test_the_migrations_build_the_schema_of_the_tables(engine, database, request
     if database == "postgresql":
         other = request.getfixturevalue("new_postgresql_database")().replace("://", "+psycopg2://")
     with engine.connect() as migrated, create_engine(other).connect() as created:
-        options = {"version_table": VERSION_TABLE, "compare_server_default": True, "include_name": is_declared}
+        options = {
+            "version_table": VERSION_TABLE,
+            "compare_server_default": True,
+            "include_name": is_declared,
+        }
         assert compare_metadata(MigrationContext.configure(migrated, opts=options), metadata) == []
         metadata.create_all(created)
         assert constraints_and_indexes(migrated) == constraints_and_indexes(created)
