@@ -38,7 +38,8 @@ class Crawl(Queue):
         self.add(url, archive=archive, max_age=timedelta(0), run="test")
         (job,) = self.claim(stage=Stage.REPLAY if archive else Stage.CAPTURE, run="test")
         hops = tuple(Hop(hop, 200) for hop in (url, *to))
-        self.do(captures.store_capture, job, replace(page, final_url=hops[-1].url, chain=hops, **fields), "")
+        fields = {"final_url": hops[-1].url, "chain": hops} | fields
+        self.do(captures.store_capture, job, replace(page, **fields), "")
         for job in self.claim(stage=Stage.ANALYSE, run="test") if verdict else ():
             self.finish(job, verdict)
 

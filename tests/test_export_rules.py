@@ -102,6 +102,22 @@ def test_of_a_redirect_the_destination_is_listed_and_the_source_reviewed(crawl):
     ]
 
 
+def test_a_redirect_to_a_dead_end_on_another_site_goes_to_review(crawl):
+    for url, end in (
+        ("https://hijacked.example/", "https://down.example/"),
+        ("https://own.example/", "https://m.own.example/"),
+        ("https://app.example/", "intent://casino/"),
+        ("file:///saved/page.html", "https://down.example/"),
+    ):
+        crawl.visit(url, to=[end], final_url=url, dead_end=State.DNS_ERROR)
+    hops = ["https://hijacked.example/", "https://down.example/"]
+    crawl.visit("https://bit.ly/a", to=hops, final_url=hops[0], dead_end=State.DNS_ERROR)
+    follow_up(crawl.engine)
+
+    assert crawl.listed() == twins("own.example", "app.example")
+    assert crawl.column(IN_REVIEW) == ["https://hijacked.example/"]
+
+
 def test_a_url_is_not_listed_if_its_line_would_block_a_normal_twin(crawl):
     for url in ("http://bit.ly/a", "https://bit.ly/b", "http://bit.ly/c", "http://bit.ly/d"):
         crawl.visit(url)

@@ -39,7 +39,7 @@ class KnownPage(NamedTuple):
     tampered: bool = False
     was_normal: bool = False
     hops: Sequence[str] = ()
-    """The addresses on the way, if it led elsewhere."""
+    """The addresses on the way, if it led elsewhere. The last may be a dead end."""
 
 
 def suspects(connection: Connection) -> Iterator[int]:
@@ -70,11 +70,12 @@ def witnesses(connection: Connection, hosts: Collection[str]) -> Sequence[int]:
 
 def known_pages(connection: Connection, site_ids: Collection[int]) -> list[KnownPage]:
     given = (labels.c.site_id == sites.c.id) & CURRENT
+    led_on = (captures.c.final_url != sites.c.url) | captures.c.dead_end.is_not(None)
     rows = (
         select(sites.c.id.label("site_id"), *sites.c["url", "host"])
         .add_columns(labels.c.label.label("given"), labels.c.labelled_at)
         .add_columns(*captures.c["id", "archive", "scanned_at", "final_url", "status"])
-        .add_columns(case((captures.c.final_url != sites.c.url, captures.c.chain)).label("chain"))
+        .add_columns(case((led_on, captures.c.chain)).label("chain"))
         .add_columns(*verdicts.c["state", "label", "needs_review", "tampered", "overruled", "held"])
         .select_from(
             sites.outerjoin(labels, given)

@@ -58,10 +58,10 @@ class Claim(NamedTuple):
 
     @property
     def leads_away(self) -> bool:
-        final_url = self.page.final_url
-        return not (
-            self.is_destination or final_url == self.url or is_same_site(self.host, host_of(final_url))
-        )
+        """Even to a dead end, or a hijacked site would be listed once its hijacker's is down."""
+        ends = {self.page.final_url, *self.page.hops[-1:]} - {self.url}
+        hosts = (host_of(url) for url in ends if url.startswith("http"))
+        return bool(self.host) and not all(is_same_site(self.host, host) for host in hosts)
 
 
 def claims_of(page: KnownPage) -> Iterator[Claim]:
