@@ -43,6 +43,7 @@ def test_review_by_keyboard(console, page):
     press(page, "4")
     expect(page.locator("#left")).to_have_text("5 to review")
     expect(page.locator("#mirrors .card")).to_have_count(2)
+    expect(page.locator("#standing")).to_contain_text("Not listed")
     page.keyboard.press("m")
     press(page, "g")
     assert console.labels() == dict.fromkeys(("one", "two", "three"), "gambling")

@@ -7,7 +7,7 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
-from consoles import SCORES, SURE, Console, page_like, screenshot, words
+from consoles import SCORES, SURE, Console, doubtful, page_like, screenshot, words
 from PIL import Image
 from queueing import DEAD, NORMAL
 from sqlalchemy import update
@@ -118,6 +118,15 @@ def test_a_group_label_spares_possible_victims_and_is_undone_whole(console):
     given = console.do(read_dossier, imported).given
     assert (given.origin, given.site_group) == ("import", "family")
     assert console.do(read_dossier, first).card.label == "gambling"
+
+
+def test_a_group_label_spares_a_doubtful_site_that_used_to_be_normal(console):
+    console.show("bakery", NORMAL)
+    console.show("bakery", doubtful(0.6), page_like("casino"), max_age=timedelta(0))
+    casino = console.show("casino", SURE, page_like("casino"))
+    console.group()
+    done = answer(console, casino, Label.GAMBLING, whole_group=True)
+    assert (done.spared, console.labels()) == (1, {"casino": "gambling"})
 
 
 def test_a_large_group_takes_several_answers_and_undo_steps_back(console, monkeypatch):

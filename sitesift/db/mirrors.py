@@ -55,7 +55,7 @@ def place(connection: Connection, verdict_id: int, group: int) -> None:
 def members(connection: Connection, group: int, before: int, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """Newest first."""
     return connection.execute(
-        select(*verdicts.c["capture_id", "label", "origin", "held"], *sites.c["url", "host"])
+        select(*verdicts.c["site_id", "capture_id", "label", "origin"], *sites.c["url", "host"])
         .add_columns(captures.c.final_url)
         .select_from(JOINED)
         .where(CURRENT, verdicts.c.mirror_group == group, verdicts.c.capture_id < before)

@@ -15,6 +15,7 @@ from sitesift.db.transactions import transact
 from sitesift.db.undoing import MAX_LABELS, last_act
 from sitesift.db.verdicts import AnyRow
 from sitesift.exports.names import is_official, is_same_site
+from sitesift.exports.rules import rule_on
 from sitesift.records import Label, Origin
 from sitesift.workers.labelling import Fate, Labeller, Wish
 
@@ -35,8 +36,8 @@ def answer(engine: Engine, dossier: Dossier, label: Label | None, *, whole_group
     urls, spared, card = [dossier.site.url], 0, dossier.card
     if whole_group and label and card and card.mirror_group:
         with engine.connect() as connection:
-            for mirror in _others(connection, card, label):
-                if _needs_own_look(mirror, card):
+            for mirror, is_held in _others(connection, card, label):
+                if is_held or _needs_own_look(mirror, card):
                     spared += 1
                     continue
                 urls.append(mirror.url)
@@ -49,12 +50,16 @@ def answer(engine: Engine, dossier: Dossier, label: Label | None, *, whole_group
     return Answered(act, spared, len(urls) > MAX_LABELS)
 
 
-def _others(connection: Connection, card: Card, label: Label) -> Iterator[AnyRow]:
-    """Those to which no person has given this label yet."""
+def _others(connection: Connection, card: Card, label: Label) -> Iterator[tuple[AnyRow, bool]]:
+    """Those to which no person has given this label yet, and whether the export rules hold each back."""
     before = NEWEST
     while batch := mirrors.members(connection, card.mirror_group, before, MAX_LABELS):
         before = batch[-1].capture_id
-        yield from (m for m in batch if m.url != card.url and (m.label, m.origin) != (label, Origin.PERSON))
+        others = [m for m in batch if m.url != card.url and (m.label, m.origin) != (label, Origin.PERSON)]
+        # Not `verdicts.held`, which a doubtful verdict lacks since it is in review already.
+        rulings = rule_on(connection, [mirror.site_id for mirror in others])
+        held = {ruling.claim.page.site_id for ruling in rulings if ruling.for_review}
+        yield from ((mirror, mirror.site_id in held) for mirror in others)
 
 
 def _needs_own_look(mirror: AnyRow, card: Card) -> bool:
@@ -64,4 +69,4 @@ def _needs_own_look(mirror: AnyRow, card: Card) -> bool:
         card.label,
         card.origin,
     )
-    return redirects or judged_apart or is_official(mirror.host) or bool(mirror.held and not mirror.origin)
+    return redirects or judged_apart or is_official(mirror.host)
