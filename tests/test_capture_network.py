@@ -66,7 +66,9 @@ def guarded():
             for name, reply in robots.items()
         }
         targets = {name: ruled.url() for name, ruled in sites.items()} | {"direct": forbidden.url()}
-        crawl = run_crawl(targets | {name: site.url(f"/{name}") for name in listed}, robots=True)
+        targets |= {name: site.url(f"/{name}") for name in listed}
+        # robots.txt gets a quarter of the deadline, and a busy machine must have time to read it.
+        crawl = run_crawl(targets, robots=True, deadline=60)
         yield SimpleNamespace(crawl=crawl, forbidden=forbidden, udp=udp, sites=sites)
 
 
