@@ -23,7 +23,7 @@ class Baseline:
         self._encoder = encoder
         self._ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3), min_df=3, sublinear_tf=True)
         rows = hstack([self._ngrams.fit_transform(texts), encoder.encode(texts)])
-        self._learner = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
+        self._learner = LogisticRegression(alpha=0.1, class_weight="balanced", max_iter=300)
         self._learner.fit(rows, [example.label.value for example in examples])
 
     def label(self, texts: Sequence[str]) -> list[str]:

@@ -53,7 +53,7 @@ def fit_linear(rows: Floats, targets: Targets, strength: float = 1.0, *, scale: 
     answers, weights = targets
     used = weights > 0
     scaler = StandardScaler(with_mean=scale, with_std=scale).fit(rows[used])
-    fitted = LogisticRegression(C=strength, max_iter=1000).fit(
+    fitted = LogisticRegression(alpha=1 / strength, max_iter=1000).fit(
         scaler.transform(rows[used]), answers[used], weights[used]
     )
     slopes = fitted.coef_.T / (scaler.scale_[:, None] if scale else 1)
@@ -67,7 +67,7 @@ def fit_ngrams(rows: Sequence[Sparse], questions: Sequence[Targets]) -> NgramHea
     matrix = csr_matrix(
         (values, buckets, np.cumsum([0, *(len(row[0]) for row in rows)])), (len(rows), BUCKETS)
     )
-    learner = LogisticRegression(C=30, solver="liblinear", dual=True, max_iter=30, random_state=0)
+    learner = LogisticRegression(alpha=1 / 30, solver="liblinear", dual=True, max_iter=30, random_state=0)
     slopes, biases = [], []
     for answers, weights in questions:
         with warnings.catch_warnings(
