@@ -9,6 +9,7 @@ from unittest.mock import patch
 from sitesift.models.published import judging
 from sitesift.models.published.views import Frozen
 from sitesift.models.sights import Viewer
+from sitesift.models.views.html import read_pages
 
 
 class Memory(dict[Any, Any]):
@@ -21,7 +22,7 @@ class Memory(dict[Any, Any]):
 @contextmanager
 def remembering_pages() -> Iterator[None]:
     """The trainings within it must share their starter, vocabulary and frozen backbone."""
-    see, read_pages, read = Viewer.see, judging.read_pages, Frozen.read
+    see, read = Viewer.see, Frozen.read
     sights, pages, features = Memory(), Memory(), Memory()
 
     def remembered_see(viewer: Viewer, captures: Sequence[Any]) -> list[Any]:

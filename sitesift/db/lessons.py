@@ -52,7 +52,7 @@ def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
         .outerjoin(captures, captures.c.id == chosen.c.page)
         .order_by(chosen.c.site_id)
     ).all()
-    pages = [StoredPage(*row[:2], Label(row.label), *row[3:]) for row in rows if row.page]
+    pages = [StoredPage(*row)._replace(label=Label(row.label)) for row in rows if row.page]
     return pages, len(rows) - len(pages)
 
 

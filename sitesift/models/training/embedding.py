@@ -36,7 +36,9 @@ class Embedding:
 
     def widen(self, weights: Floats) -> Floats:
         """Weights for the wide rows that give what these give for the shrunk ones."""
-        return self._spreads * np.vstack([part @ (self._axes @ weights) for part in self._landmarks])
+        wide: Floats = np.vstack([part @ (self._axes @ weights) for part in self._landmarks])
+        wide *= self._spreads
+        return wide
 
 
 def _matrix(rows: Sequence[Row], width: int) -> csr_matrix:
