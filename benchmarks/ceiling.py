@@ -53,8 +53,8 @@ def crawl(stopping: Callable[[], bool], settings: Settings, rendered: Path | Non
             jobs = feed.take(JOBS_PER_CLAIM)
             for job, page in zip(jobs, pages, strict=False):
                 mark = secrets.token_hex(8)  # Content that was stored before would cost nothing.
-                contents = {"html": page.html + mark, "screenshot": page.screenshot + mark.encode()}
-                feed.captured(job, replace(page, document=replace(page.document, title=mark), **contents))
+                new = replace(page, html=page.html + mark, screenshot=page.screenshot + mark.encode())
+                feed.captured(job, replace(new, document=replace(page.document, title=mark)))
             if not jobs:
                 time.sleep(0.1)
 
