@@ -234,3 +234,14 @@ def test_a_valid_name_cannot_break_out_of_its_line(text):
     if names.is_valid(f"{text}.com"):
         assert set(text) <= set("ab1-_.")
         assert all(text.split("."))
+
+
+def test_a_held_site_stays_out_until_a_person_answers_though_its_cause_is_gone(crawl):
+    front, inner = "https://casino.example/", "https://casino.example/about"
+    crawl.visit(inner, HACKED)
+    crawl.visit(front)
+    follow_up(crawl.engine)
+    crawl.visit(inner, NORMAL)
+    assert (crawl.sql(IN_REVIEW), crawl.listed()) == ([(front,)], twins())
+    crawl.label(front, "gambling")
+    assert crawl.listed() == twins("casino.example")

@@ -70,10 +70,12 @@ def test_an_archived_page_never_ages_but_can_be_judged_again(queue):
     assert queue.add(URL, archive="first", max_age=AT_ONCE) == [None]
 
 
-def test_an_archived_page_that_crashed_can_be_tried_again(queue):
-    queue.scan(URL, Verdict(State.CRASHED, ("set aside",)), archive="first")
+@pytest.mark.parametrize("state", [State.CRASHED, State.TIMEOUT])
+def test_an_archived_page_that_crashed_or_timed_out_is_tried_again(queue, state):
+    queue.scan(URL, Verdict(state, ("no page",)), archive="first")
     assert queue.add(URL, archive="first") == SCANNED
-    assert queue.add(URL, archive="first", max_age=AT_ONCE) == [None]
+    queue.now += 3601
+    assert queue.add(URL, archive="first") == [None]
 
 
 def test_a_failure_that_may_clear_is_fresh_for_an_hour(queue):

@@ -36,6 +36,8 @@ class KnownPage(NamedTuple):
     model_label: str | None = None
     doubtful: bool = False
     """The model was unsure, and nobody has labelled the page since."""
+    held: bool = False
+    """The export rules sent it to review, and nobody has labelled it since."""
     tampered: bool = False
     was_normal: bool = False
     hops: Sequence[str] = ()
@@ -105,11 +107,13 @@ def _sum_up(history: Sequence[AnyRow]) -> KnownPage:
     last = good[-1]
     said = last.overruled or last._mapping
     looked_at = given is not None and labelled_at >= last.scanned_at
+    in_review = bool(said["needs_review"]) and not looked_at
     return page._replace(
         label=given or said["label"],
         final_url=last.final_url,
         model_label=said["label"],
-        doubtful=bool(said["needs_review"]) and not (last.held or looked_at),
+        doubtful=in_review and not last.held,
+        held=in_review and bool(last.held),
         tampered=bool(said["tampered"]) and given in (None, Label.NORMAL),
         was_normal=any(row.label == Label.NORMAL for row in good[:-1]),
         hops=[hop["url"] for hop in last.chain or ()],

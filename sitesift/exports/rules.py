@@ -66,7 +66,7 @@ def _objections(claim: Claim, neighbours: Neighbours) -> set[Cause]:
     if not claim.confirmed:
         facts[Cause.REDIRECTS] = claim.leads_away and not names.is_shared(host)
         facts[Cause.OFFICIAL] = names.is_official(host)
-        facts[Cause.DOUBTFUL] = page.doubtful
+        facts[Cause.DOUBTFUL] = page.doubtful or (page.held and not claim.is_destination)
     return neighbours.against(claim) | {cause for cause, holds in facts.items() if holds}
 
 
