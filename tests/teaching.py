@@ -43,7 +43,7 @@ class TitleRecipe:
         self.meanwhile = lambda: None
         self.corrupt = {}
 
-    def labels_needed(self, base, options):
+    def labels_needed(self, options):
         return {Label.NORMAL: 5, Label.GAMBLING: 5}
 
     def train(self, lesson, pretrained, progress):

@@ -166,7 +166,7 @@ def test_hidden_spam_makes_a_normal_page_tampered_and_a_flag_doubtful(judge):
 )
 def test_a_wrong_option_is_refused_before_training(options, complaint):
     with pytest.raises(SitesiftError, match=complaint):
-        recipe_named("medal").labels_needed(None, options)
+        recipe_named("medal").labels_needed(options)
 
 
 def test_training_says_which_view_has_nothing_to_learn_from(pretrained):

@@ -44,9 +44,6 @@ class Looker:
         self._full_ocr = full_ocr
         self._vocabulary = Vocabulary(run_together=True)
 
-    def look_at(self, capture: Capture) -> list[SeenPicture]:
-        return self.look_at_all([capture])[0]
-
     def look_at_all(self, captures: Sequence[Capture]) -> list[list[SeenPicture]]:
         """Each step is taken for all the pages at once, so that the models get large batches."""
         pages = [_Page(capture) for capture in captures]

@@ -105,7 +105,3 @@ class Model:
             if not stack.forest.is_sound(len(stack.linear.weights)):
                 raise DamagedModel("one of its trees leads nowhere, or never ends")
         return model
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls.from_arrays(load_file(path))

@@ -15,6 +15,7 @@ from sitesift.db import lessons
 from sitesift.db.captures import read_capture
 from sitesift.db.transactions import transact
 from sitesift.db.verdicts import store_screen_lines
+from sitesift.exports.names import is_same_site
 from sitesift.models.families import Member, fingerprint
 from sitesift.models.holdout import Page
 from sitesift.models.origin import survey
@@ -42,7 +43,7 @@ def domain_of(url: str) -> str:
 
 def _speaks_of_another_site(page: lessons.StoredPage) -> bool:
     """A hijacked site is normal, but the casino that it redirects to, which is what was captured, is not."""
-    return page.label is Label.NORMAL and site_of(host_of(page.url)) != site_of(host_of(page.final_url))
+    return page.label is Label.NORMAL and not is_same_site(host_of(page.url), host_of(page.final_url))
 
 
 class Material(ABC):
@@ -93,7 +94,7 @@ class Crawl(Material):
         self._engine = engine
         stored, unusable = transact(engine, lessons.labelled_pages)
         waiting = f"{unusable:,} label{'s have' if unusable > 1 else ' has'} no usable page yet"
-        self.notes = [f"{waiting}: not scanned, or never in the state ok"] if unusable else []
+        self.notes = [f"{waiting}: not scanned, never in the state ok, or purged"] if unusable else []
         if elsewhere := sum(map(_speaks_of_another_site, stored)):
             self.notes.append(f"Left out, as labelled normal but leading to another site: {elsewhere:,}")
             stored = list(filterfalse(_speaks_of_another_site, stored))

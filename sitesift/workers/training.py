@@ -108,7 +108,7 @@ class Training:
     def _gather(self) -> tuple[Material, list[Page]]:
         """Every page is on its side, and the sides are stored, before any is learnt from."""
         plan = self._plan
-        needed = self._recipe.labels_needed(self._base, plan.options)
+        needed = self._recipe.labels_needed(plan.options)
         material: Material
         if plan.table:
             material = Table(plan.table, self._settings, self._progress)

@@ -55,7 +55,7 @@ class PublishedRecipe[Chosen: Options](ABC):
     def find_weights(self, opinions: Opinions, truth: Sequence[int]) -> Weights:
         return {}
 
-    def labels_needed(self, base: ModelFile | None, options: Mapping[str, str]) -> Mapping[Label, int]:
+    def labels_needed(self, options: Mapping[str, str]) -> Mapping[Label, int]:
         self.options.of(options)
         return LABELS_NEEDED
 

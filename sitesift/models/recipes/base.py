@@ -54,7 +54,7 @@ class Recipe(Protocol):
     usual_rounds: int
     """When the user names no number."""
 
-    def labels_needed(self, base: ModelFile | None, options: Mapping[str, str]) -> Mapping[Label, int]:
+    def labels_needed(self, options: Mapping[str, str]) -> Mapping[Label, int]:
         """The fewest of each label that it can train on. Refuses an option that it does not have."""
 
     def train(self, lesson: Lesson, pretrained: Pretrained, progress: Progress) -> Trained: ...

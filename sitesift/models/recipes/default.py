@@ -25,7 +25,7 @@ class Default:
     reads_whole_screen = False
     usual_rounds = 0
 
-    def labels_needed(self, base: ModelFile | None, options: Mapping[str, str]) -> Mapping[Label, int]:
+    def labels_needed(self, options: Mapping[str, str]) -> Mapping[Label, int]:
         """A starter knows the bad labels, so its false alarms are enough to learn from."""
         if options:
             raise SitesiftError(f"the default recipe has no options, so not {next(iter(options))!r}")
