@@ -18,6 +18,7 @@ from sitesift.models.judging import unpack
 from sitesift.models.modelfile import from_bytes, read_model, to_bytes
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import Lesson
+from sitesift.models.training.caution import LIMIT, MARGIN, choose_caution
 from sitesift.models.views.ocr import OcrView
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Box, Capture, Document, Label, Link, Picture, Sample, State
@@ -105,6 +106,32 @@ def accuracy(judge):
 def test_a_few_labels_teach_a_new_language(adapted, accuracy):
     assert accuracy(read_model(), UNSEEN) <= 0.6
     assert accuracy(adapted, UNSEEN) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("new", "mended", "normal", "caution"),
+    [
+        ([], 0, 50, MARGIN),
+        ([0.25, 1.25], 0, 50, 1.3 + MARGIN),
+        ([0.25, 1.25], 9, 50, 1.3 + MARGIN),
+        ([0.25, 1.25], 0, 150, 1.3 + MARGIN),
+        ([0.25, 1.25], 9, 150, 0.3 + MARGIN),
+        ([9], 0, 50, LIMIT),
+    ],
+)
+def test_caution_undoes_the_new_false_alarms(new, mended, normal, caution):
+    """One of the starter's own alarms stays, whatever the caution."""
+    logits = [np.inf, *[-1] * (normal - 1 - len(new)), *new]
+    before = [page <= mended for page in range(normal)]
+    assert choose_caution(lambda page, less: logits[page] > less, before) == pytest.approx(caution)
+
+
+def test_caution_withholds_new_suspicion_and_no_other(adapted, judge):
+    assert adapted.arrays["adaptation.own.caution"] >= MARGIN
+    timid = replace(adapted, arrays=adapted.arrays | {"adaptation.own.caution": np.float32([100])})
+    known = Capture("", State.OK, document=Document(visible_text=TEXTS["en"][0]))
+    captures = [known, *(sample.capture for sample in UNSEEN)]
+    assert [verdict.label for verdict in judge(timid, captures)] == [GAMBLING, *[NORMAL] * len(UNSEEN)]
 
 
 def test_bare_text_gains_too_and_the_labels_that_were_not_given_are_kept(adapted, pretrained):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitesift.models.arrays import Arrays, arrays_of, build, check_like
-from sitesift.models.evidence import COLUMNS, DOCUMENT, Evidence
+from sitesift.models.evidence import COLUMNS, DOCUMENT, Evidence, Row
 from sitesift.models.fusion import Odds
 from sitesift.models.heads import Floats, Linear
 from sitesift.models.sights import Sight
@@ -24,13 +24,25 @@ class Corrections:
     html: Floats
     ocr: Floats
     image: Floats
+    caution: Floats
+    """One number: how much of a rise in the logit of being bad is withheld."""
 
-    def __getitem__(self, view: str) -> Floats:
-        weights: Floats = getattr(self, view)
+    def __getitem__(self, part: str) -> Floats:
+        weights: Floats = getattr(self, part)
         return weights
 
     def plus(self, other: Self, share: float = 1) -> Self:
-        return replace(self, **{view: self[view] + np.float32(share) * other[view] for view in COLUMNS})
+        parts = (*COLUMNS, "caution")
+        return replace(self, **{part: self[part] + np.float32(share) * other[part] for part in parts})
+
+    def shift(self, view: str, row: Row) -> Floats:
+        shift = row.times(self[view])
+        return shift - withheld(shift, self.caution[0])
+
+
+def withheld(shift: Floats, caution: float) -> Floats:
+    """Only of a rise, so that a page which the starter flags is not let off by caution."""
+    return np.array([min(max(shift[0], 0), caution), 0, 0], np.float32)
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,8 @@ class Adaptation:
     @classmethod
     def empty(cls) -> Self:
         none = Corrections(
-            **{view: np.zeros((sum(its.values()), 3), np.float32) for view, its in COLUMNS.items()}
+            **{view: np.zeros((sum(its.values()), 3), np.float32) for view, its in COLUMNS.items()},
+            caution=np.zeros(1, np.float32),
         )
         return cls(
             none,
@@ -60,14 +73,17 @@ class Adaptation:
         check_like(arrays_of(cls.empty(), PREFIX), arrays)
         return build(cls, arrays, PREFIX)
 
-    def correct(self, sight: Sight, evidence: Evidence) -> Sight:
-        answers = {
+    def answers(self, evidence: Evidence) -> Answers:
+        return {
             view: {
-                slot: row.answers + row.times(self.own[view]) + row.times(self.inherited[view])
+                slot: row.answers + self.own.shift(view, row) + self.inherited.shift(view, row)
                 for slot, row in rows.items()
             }
             for view, rows in evidence.rows.items()
         }
+
+    def correct(self, sight: Sight, evidence: Evidence) -> Sight:
+        answers = self.answers(evidence)
         looks, words = answers["image"], answers["ocr"]
         pictures = [
             replace(

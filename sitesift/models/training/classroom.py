@@ -12,6 +12,7 @@ from sitesift.models.evidence import COLUMNS, DOCUMENT, Evidence
 from sitesift.models.families import deal
 from sitesift.models.fusion import Odds, fuse, pool
 from sitesift.models.heads import Linear
+from sitesift.models.training.caution import choose_caution
 from sitesift.models.training.losses import Tensor, log_loss, minimise, pooled
 from sitesift.models.training.pupil import FOLDS, Pupil, Task
 from sitesift.models.training.rounds import Vote
@@ -37,7 +38,7 @@ class Classroom:
         self._places = {sample.id: place for place, sample in enumerate(samples)}
         folds = deal(samples, FOLDS, seed)
         self._pupils = {
-            view: Pupil(view, evidence, folds, rehearsed, start.inherited[view])
+            view: Pupil(view, evidence, folds, rehearsed, start.inherited)
             for view in COLUMNS
             if any(page.rows[view] for page in evidence[: len(self._labelled)])
         }
@@ -76,16 +77,23 @@ class Classroom:
         ]
 
     def fuse(self, samples: Sequence[Sample]) -> list[Label]:
-        joining, labels = self._joining(), []
-        for place in (self._places[sample.id] for sample in samples):
-            evidence, answers = self._evidence[place], self._answers(place)
-            pictures = pool([joined_odds(joining, evidence, answers, slot) for slot in evidence.pictures])
-            labels.append(fuse(Odds.of(answers["html"][DOCUMENT]), pictures, excused=False).label)
-        return labels
+        joining, places = self._joining(), (self._places[sample.id] for sample in samples)
+        return [_label(self._evidence[place], self._answers(place), joining) for place in places]
 
     def adaptation(self) -> Adaptation:
+        joining = self._joining()
         own = replace(self._start.own, **{view: pupil.correction for view, pupil in self._pupils.items()})
-        return replace(self._start, own=own, picture=self._joining())
+        if self._has_starter:
+            own = replace(own, caution=np.array([self._caution(joining)], np.float32))
+        return replace(self._start, own=own, picture=joining)
+
+    def _caution(self, joining: Linear) -> float:
+        normal = [place for place, sample in enumerate(self._labelled) if sample.label is Label.NORMAL]
+        start, pages = self._start, [self._evidence[place] for place in normal]
+        return choose_caution(
+            lambda n, caution: _label(pages[n], self._answers(normal[n], caution), joining) != Label.NORMAL,
+            [_label(page, start.answers(page), start.picture) != Label.NORMAL for page in pages],
+        )
 
     def _task(self, pseudo: Sequence[Sample]) -> Task:
         samples = [*self._labelled, *pseudo]
@@ -102,15 +110,11 @@ class Classroom:
         weights[~real, 1:] = _evened(weights[~real, 1:], targets[~real, 1:])
         return Task(places, targets, weights, real)
 
-    def _answers(self, place: int) -> Answers:
-        return {
-            view: {
-                slot: self._pupils[view].logits[place, slot].numpy()
-                if view in self._pupils
-                else row.answers + row.times(self._start.inherited[view])
-                for slot, row in rows.items()
-            }
-            for view, rows in self._evidence[place].rows.items()
+    def _answers(self, place: int, caution: float = 0) -> Answers:
+        page = self._evidence[place]
+        return self._start.answers(page) | {
+            view: {slot: pupil.answer(place, slot, caution) for slot in page.rows[view]}
+            for view, pupil in self._pupils.items()
         }
 
     def _joining(self) -> Linear:
@@ -139,6 +143,11 @@ class Classroom:
 
         fitted = line(minimise(loss, (3,))).numpy()
         return Linear(fitted[:2, None], fitted[2:])
+
+
+def _label(evidence: Evidence, answers: Answers, joining: Linear) -> Label:
+    pictures = pool([joined_odds(joining, evidence, answers, slot) for slot in evidence.pictures])
+    return fuse(Odds.of(answers["html"][DOCUMENT]), pictures, excused=False).label
 
 
 def _evened(weights: Tensor, targets: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from sitesift.models.adaptation import Corrections, withheld
 from sitesift.models.evidence import Evidence
 from sitesift.models.heads import Floats
 from sitesift.models.training.embedding import Embedding
@@ -37,7 +38,7 @@ class Pupil:
         pages: Sequence[Evidence],
         folds: Sequence[int],
         rehearsed: Sequence[Evidence],
-        inherited: Floats,
+        inherited: Corrections,
     ) -> None:
         owned = [
             (place, slot, row) for place, page in enumerate(pages) for slot, row in page.rows[view].items()
@@ -50,11 +51,17 @@ class Pupil:
         self._owners, slots = torch.tensor([(place, slot) for place, slot, _ in owned]).T
         self._index = torch.full((len(pages), int(slots.max()) + 1), -1)
         self._index[self._owners, slots] = torch.arange(len(owned))
-        self._priors = torch.from_numpy(np.stack([row.answers + row.times(inherited) for _, _, row in owned]))
+        self._priors = torch.from_numpy(
+            np.stack([row.answers + inherited.shift(view, row) for _, _, row in owned])
+        )
         self.present = self._index >= 0
         self.logits = self._priors[self._index]
         """By page, slot and question."""
-        self.correction = np.zeros_like(inherited)
+        self.correction = np.zeros_like(inherited[view])
+
+    def answer(self, place: int, slot: int, caution: float) -> Floats:
+        logits: Floats = self.logits[place, slot].numpy()
+        return logits - withheld(logits - self._priors[self._index[place, slot]].numpy(), caution)
 
     def learn(self, task: Task) -> None:
         """Fits each fold and the whole at once, then calibrates the one by the others."""
