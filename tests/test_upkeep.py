@@ -72,7 +72,7 @@ def test_a_purge_by_age_spares_what_is_new_shared_or_unjudged(crawl, monkeypatch
     refresh.queue_refresh(crawl.engine, "new")
     crawl.visit("https://unjudged.example/", None, screenshot=b"unjudged")
     old = crawl.do(latest_capture, crawl.site("https://old.example/"), "")
-    crawl.do(Connection.execute, insert(mirror_marks).values(mark=1, capture_id=old, mirror_group=1))
+    crawl.do(Connection.execute, insert(mirror_marks).values(mark=1, capture_id=old))
     crawl.now += 31 * DAY
     crawl.add("https://new.example/")
     crawl.store(*crawl.claim())

@@ -1,4 +1,4 @@
-"""Mirror groups. A group is founded by one page, which is found again by the marks of its text."""
+"""Mirror groups. A group has the id of the capture that founded it, which is found again by its marks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -35,16 +35,15 @@ def has_content(connection: Connection, capture_id: int) -> bool:
     return found is not None and all(found)
 
 
-def founders(connection: Connection, marks: Sequence[int]) -> Sequence[tuple[int, int]]:
-    """The captures that have most of these marks, each with its group."""
-    key = mirror_marks.c["capture_id", "mirror_group"]
-    alike = select(*key).where(mirror_marks.c.mark.in_(marks)).group_by(*key)
-    ranked = alike.order_by(func.count().desc(), mirror_marks.c.capture_id.desc())
-    return [(row[0], row[1]) for row in connection.execute(ranked.limit(MAX_FOUNDERS))]
+def founders(connection: Connection, marks: Sequence[int]) -> Sequence[int]:
+    """The captures that have most of these marks."""
+    founder = mirror_marks.c.capture_id
+    alike = select(founder).where(mirror_marks.c.mark.in_(marks)).group_by(founder)
+    return connection.scalars(alike.order_by(func.count().desc(), founder.desc()).limit(MAX_FOUNDERS)).all()
 
 
-def found_group(connection: Connection, group: int, capture_id: int, marks: Sequence[int]) -> None:
-    rows = [{"mark": mark, "capture_id": capture_id, "mirror_group": group} for mark in marks]
+def found_group(connection: Connection, capture_id: int, marks: Sequence[int]) -> None:
+    rows = [{"mark": mark, "capture_id": capture_id} for mark in marks]
     connection.execute(upsert(connection, mirror_marks).on_conflict_do_nothing(), rows)
 
 

@@ -62,11 +62,11 @@ def take_back(connection: Connection, pages: Sequence[Page], run: str) -> dict[S
 
 
 def rows_of(connection: Connection, pages: Sequence[Page]) -> list[dict[str, Any]]:
-    """The latest result of each page, in the order given. One that was purged meanwhile has none."""
+    """The latest result of each page, in the order given."""
     found = connection.execute(
         select(history)
         .where(history.c.site_id.in_([page[0] for page in pages]))
         .order_by(history.c.verdict_id)
     )
     latest = {(row.site_id, row.archive): row._mapping for row in found}
-    return [{name: latest[page][name] for name in ROW_FIELDS} for page in pages if page in latest]
+    return [{name: latest[page][name] for name in ROW_FIELDS} for page in pages]

@@ -295,7 +295,6 @@ mirror_marks = Table(
     metadata,
     Column("mark", BigInteger, primary_key=True, autoincrement=False),
     Column("capture_id", BigInteger, primary_key=True, autoincrement=False, index=True),
-    Column("mirror_group", BigInteger, nullable=False),
 )
 
 allowed = Table(

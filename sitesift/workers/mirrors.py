@@ -4,7 +4,6 @@ A page joins a group only if it mirrors the group's founder, so that a chain of 
 """
 
 import os
-import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -45,13 +44,11 @@ def _group_of(connection: Connection, capture_id: int) -> int:
         return earlier
     if not (page := _likeness(connection, capture_id)):
         return mirrors.NO_GROUP
-    for founder_id, group in mirrors.founders(connection, page.marks):
+    for founder_id in mirrors.founders(connection, page.marks):
         if (founder := _likeness(connection, founder_id)) and page.mirrors(founder):
-            return group
-    # Not an id, which SQLite may use again after a purge. JavaScript holds 53 bits.
-    group = secrets.randbits(52) + 1
-    mirrors.found_group(connection, group, capture_id, page.marks)
-    return group
+            return founder_id
+    mirrors.found_group(connection, capture_id, page.marks)
+    return capture_id
 
 
 def _likeness(connection: Connection, capture_id: int) -> Likeness | None:

@@ -68,6 +68,5 @@ def _add_tables() -> None:
         "mirror_marks",
         sa.Column("mark", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("capture_id", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("mirror_group", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("mark", "capture_id", name="mirror_marks_pk"),
     )
