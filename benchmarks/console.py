@@ -76,6 +76,16 @@ def pages(count: int) -> dict[str, str]:
     }
 
 
+def database_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
+    parser.add_argument("--sites", type=int, default=1_000_000)
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
+    )
+    return parser
+
+
 @contextmanager
 def filled(folder: Path, kind: str, count: int) -> Iterator[str]:
     """Yields the URL of a database in this folder, which is filled unless it was before."""
@@ -128,12 +138,7 @@ def finished(address: str, page: str) -> tuple[list[float], int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
-    parser.add_argument("--sites", type=int, default=1_000_000)
-    parser.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
-    )
+    parser = database_parser(__doc__)
     given = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped too.
     with (

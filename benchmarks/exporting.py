@@ -1,6 +1,5 @@
 """The time and memory that `sitesift export` takes, with a million sites."""
 
-import argparse
 import os
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.console import filled
+from benchmarks.console import database_parser, filled
 
 
 def export(name: str, database_url: str, output: Path) -> str:
@@ -25,13 +24,8 @@ def export(name: str, database_url: str, output: Path) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = database_parser(__doc__)
     parser.add_argument("formats", nargs="*", default=["dnsmasq", "csv"])
-    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
-    parser.add_argument("--sites", type=int, default=1_000_000)
-    parser.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
-    )
     given = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="sitesift-") as scratch,

@@ -12,6 +12,9 @@ class Label(StrEnum):
     ATTRACTION = "attraction"
 
 
+FLAGGED = tuple(label for label in Label if label is not Label.NORMAL)
+
+
 class State(StrEnum):
     """What became of a visit. Only an `OK` page has a label."""
 

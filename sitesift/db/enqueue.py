@@ -148,13 +148,14 @@ def _known(
 
 
 def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> bool:
-    # An archived page may have crashed or timed out only because this machine was busy.
-    if result.archive and result.state not in (State.CRASHED, State.TIMEOUT):
+    # A crash, or a timeout with no network involved, may only mean that this machine was busy.
+    perhaps_ours = result.state == State.CRASHED or (result.archive and result.state == State.TIMEOUT)
+    if result.archive and not perhaps_ours:
         return order.max_age > timedelta(0)
     failed = result.state != State.OK or result.dead_end is not None
     if failed and order.route not in (None, result.route):
         return False
-    passing = failed and (result.passing or result.archive or result.state == State.CRASHED)
+    passing = failed and (result.passing or perhaps_ours)
     max_age = min(order.max_age, PASSING_MAX_AGE) if passing else order.max_age
     return bool(now - result.scanned_at.replace(tzinfo=UTC) < max_age)
 

@@ -9,9 +9,7 @@ from typing import NamedTuple
 from sitesift.crawler.urls import BadAddress, host_of, parse_address
 from sitesift.db.known import KnownPage
 from sitesift.exports.names import front_page_of, is_front_page, is_same_site, is_shared, twin_of
-from sitesift.records import Label
-
-FLAGGED = tuple(label for label in Label if label is not Label.NORMAL)
+from sitesift.records import FLAGGED
 
 
 class Cause(Enum):

@@ -16,10 +16,10 @@ from sitesift.db.known import normal_subdomains, suspects
 from sitesift.db.results import current_results
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
-from sitesift.exports.claims import FLAGGED, Cause
+from sitesift.exports.claims import Cause
 from sitesift.exports.ledger import Entry, Ledger, open_ledger
 from sitesift.exports.rules import BATCH, Ruling, rule_on
-from sitesift.records import Label
+from sitesift.records import FLAGGED, Label
 
 NOT_BLOCKABLE = f"a blocklist cannot hold normal sites: choose from {', '.join(FLAGGED)}"
 

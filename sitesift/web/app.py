@@ -47,7 +47,7 @@ def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) 
         form_limits={"max_part_size": MAX_BYTES},
     )
     app.state.engine, app.state.settings = engine, settings
-    app.state.submissions = Submissions()
+    app.state.submissions, app.state.shelf = Submissions(), exports.Shelf()
     app.state.workers_stopped = None
     app.middleware("http")(Guard(settings.console_password, settings.export_token, host_names))
     app.mount("/static", StaticFiles(packages=[("sitesift.web", "static")]))

@@ -9,10 +9,8 @@ from sitesift.db.allowed import add_allowed, allowed_among, allowed_rows, remove
 from sitesift.db.storable import clean
 from sitesift.errors import SitesiftError
 from sitesift.exports.allowing import name_to_allow
-from sitesift.exports.claims import FLAGGED
 from sitesift.exports.formats import FORMATS
-from sitesift.records import Label
-from sitesift.web import exports
+from sitesift.records import FLAGGED, Label
 from sitesift.web.database import read, write
 from sitesift.web.pages import go_to, link, origin_of, page
 
@@ -43,7 +41,7 @@ def _page(
         flagged=FLAGGED,
         labels=labels,
         needs_token=bool(settings.console_password and not settings.export_token),
-        report=exports.last_report(request),
+        report=request.app.state.shelf.last_report,
         allowed=allowed[:PAGE_SIZE],
         after=after,
         added=read(request, lambda connection: allowed_among(connection, [clean(added)])),

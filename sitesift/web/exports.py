@@ -1,7 +1,6 @@
 """Exports at stable URLs. A blocklist is written to a temporary file, and served until the data changes."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -10,7 +9,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from sqlalchemy import Engine
 
 from sitesift.db.results import stamp
 from sitesift.exports.editions import Edition
@@ -26,19 +24,12 @@ router = APIRouter()
 
 
 @dataclass
-class _Shelf:
+class Shelf:
     editions: dict[tuple[str, frozenset[Label]], Edition] = field(default_factory=dict)
     last_report: list[str] = field(default_factory=list)
+    """What the last blocklist held, and what it left out."""
     writing: threading.Lock = field(default_factory=threading.Lock)
     """One list is made at a time, so that the pages keep their share of the connections."""
-
-
-_shelves = defaultdict[Engine, _Shelf](_Shelf)
-
-
-def last_report(request: Request) -> list[str]:
-    """What the last blocklist held, and what it left out."""
-    return _shelves[request.app.state.engine].last_report
 
 
 @router.api_route("/exports/{name}", methods=["GET", "HEAD"], response_class=Response)
@@ -69,7 +60,8 @@ def _joined(lines: Iterable[str]) -> Iterator[bytes]:
 
 def _edition(request: Request, form: Format, labels: frozenset[Label]) -> Edition:
     engine = request.app.state.engine
-    shelf, key, asked_at = _shelves[engine], (form.name, labels), read(request, stamp)
+    shelf: Shelf = request.app.state.shelf
+    key, asked_at = (form.name, labels), read(request, stamp)
     edition = shelf.editions.get(key)
     if not (edition and edition.stamp == asked_at):
         with shelf.writing:

@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import Engine
 
+from sitesift.db.backlog import LOWEST_PRIORITY
 from sitesift.db.chores import take_turn
 from sitesift.db.purging import Scope, purge
 from sitesift.db.retry import Selection, retry_all
@@ -27,11 +28,10 @@ PAUSE_SECONDS = 1
 SCHEDULE_SECONDS = 30
 # A chore runs this many times within its age, and at least daily, so nothing is kept much too long.
 TURNS = 8
-LAST_IN_LINE = -100
 
 
 def queue_rescans(engine: Engine, age: timedelta) -> None:
-    stages = retry_all(engine, Selection(priority=LAST_IN_LINE, before=transact(engine, moment) - age))
+    stages = retry_all(engine, Selection(priority=LOWEST_PRIORITY, before=transact(engine, moment) - age))
     log_event("rescans queued", pages=stages[Stage.CAPTURE])
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sitesift.models.training.rounds import Ballot, Vote
-from sitesift.records import Label, Sample
+from sitesift.records import FLAGGED, Label, Sample
 
 # How sure a piece of evidence must be that a page is bad, or that it is not: beside another, and alone.
 SURE, SURE_ALONE = 0.75, 0.9
@@ -13,7 +13,6 @@ SURE_OF_KIND, LIKELY_KIND, RARE = 0.8, 0.25, 1 / 3
 MAX_PER_FAMILY = 3
 # No label is taken more than this many times as often as the runner-up.
 MAX_IMBALANCE = 2
-KINDS = tuple(label for label in Label if label is not Label.NORMAL)
 
 type Candidate = tuple[float, Label, int]
 """How sure, of which label, and the place in the pool."""
@@ -68,9 +67,9 @@ def _surely_bad(ballots: Sequence[Ballot], teachers: Sequence[str]) -> Iterator[
     }
     shares = {
         kind: {place: its[kind] / (1 - its[Label.NORMAL]) for place, its in witnesses.items()}
-        for kind in KINDS
+        for kind in FLAGGED
     }
-    for kind in sorted(KINDS, key=lambda kind: sum(shares[kind].values())):
+    for kind in sorted(FLAGGED, key=lambda kind: sum(shares[kind].values())):
         ranked = sorted(shares[kind].items(), key=lambda pair: -pair[1])
         due = sum(shares[kind].values())
         for rank, (place, share) in enumerate(ranked):
