@@ -22,6 +22,8 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
     while True:
         await _settle(tab)
         documents = tab.documents
+        # Taken before the reading, which may lack what arrives while it is made.
+        quiet_for = min(_since(tab, "load"), _since(tab, "networkIdle"))
         try:
             reading = await tab.insist(lambda: read_page(tab.session))
         except PlaywrightError:
@@ -30,7 +32,7 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
         if _has_left(tab, documents):
             continue
         yield reading
-        if not _expects_more(tab, reading):
+        if not _expects_more(tab, reading, quiet_for):
             tab.navigation.ended = True
             return
         await asyncio.sleep(REREAD_SECONDS)
@@ -96,13 +98,12 @@ def _has_left(tab: Tab, documents: int) -> bool:
     return tab.documents != documents or (tab.navigation.under_way and not tab.gate.is_cut)
 
 
-def _expects_more(tab: Tab, reading: Reading) -> bool:
+def _expects_more(tab: Tab, reading: Reading, quiet_for: float) -> bool:
     if tab.gate.is_cut or tab.navigation.failure or is_abandoned(tab):
         return False
     counts_down = reading.timed_redirect and len(reading.document.visible_text) < SHORT_TEXT
     if counts_down and _since(tab, "DOMContentLoaded") < COUNTDOWN_PATIENCE:
         return True
-    quiet_for = min(_since(tab, "load"), _since(tab, "networkIdle"))
     return reading.thin and quiet_for <= (BLANK_PATIENCE if reading.scripted else 0)
 
 
