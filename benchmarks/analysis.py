@@ -30,7 +30,8 @@ _judges: list[Judge] = []
 
 
 def load_sitesift(device: Device) -> Judge:
-    from sitesift.models.analyser import Analyser, Pretrained
+    from sitesift.models.analyser import Analyser
+    from sitesift.models.pretrained import Pretrained
 
     return Analyser(read_model(), Pretrained.load(load_settings(device=device), THREADS)).judge
 

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks.composed import Composed
-from sitesift.models.analyser import Pretrained
 from sitesift.models.evaluation import LABELS, Result, results_of
 from sitesift.models.families import split
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.published.fusing import weigh
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import Lesson, Recipe

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.corpus import Corpus, Row
-from sitesift.models.analyser import Pretrained
 from sitesift.models.heads import Floats
 from sitesift.models.model import Model
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.training.starter import train_starter
 from sitesift.settings import cores, load_settings
 

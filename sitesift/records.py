@@ -15,6 +15,15 @@ class Label(StrEnum):
 FLAGGED = tuple(label for label in Label if label is not Label.NORMAL)
 
 
+class Subject(StrEnum):
+    """What a headline, or the text of a link, advertises. `OTHER` is spam of any other kind."""
+
+    NORMAL = "normal"
+    GAMBLING = "gambling"
+    PORN = "porn"
+    OTHER = "other"
+
+
 class State(StrEnum):
     """What became of a visit. Only an `OK` page has a label."""
 
@@ -182,6 +191,8 @@ class Finding:
     text: str
     target: str
     hidden: str | None
+    place: str = ""
+    """Where in the page it is."""
 
 
 @dataclass(frozen=True, slots=True)

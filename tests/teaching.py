@@ -9,11 +9,11 @@ import pytest
 from queueing import PAGE, Queue
 
 from sitesift.db.tallies import Stage
-from sitesift.models import analyser
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes import default
 from sitesift.models.recipes.base import ModelFile, Trained
 from sitesift.records import Document, Label, Origin, PseudoLabel, Round, State, Verdict
-from sitesift.settings import load_settings
+from sitesift.settings import Settings, load_settings
 from sitesift.workers.analyse import Analysis
 from sitesift.workers.labelling import Labeller, wish_for
 from sitesift.workers.shift import Shift
@@ -68,10 +68,16 @@ class TitleRecipe:
         return TitleJudge({} if model.recipe == "starter" else model.facts["known"])
 
 
+def pretrained_with(**parts):
+    pretrained = Pretrained(Settings(device="cpu"), 1)
+    vars(pretrained).update(parts)
+    return pretrained
+
+
 def stand_in(monkeypatch):
     recipe = TitleRecipe()
     monkeypatch.setattr(default, "RECIPE", recipe)
-    monkeypatch.setattr(analyser.Pretrained, "load", lambda *_: analyser.Pretrained("cpu", None, None, None))
+    monkeypatch.setattr(Pretrained, "load", lambda *_: pretrained_with(text=None, image=None, ocr=None))
     return recipe
 
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
+from teaching import pretrained_with
 
-from sitesift.models.analyser import Analyser, Pretrained
+from sitesift.models.analyser import Analyser
 from sitesift.models.modelfile import read_model
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.views.ocr import OcrView
 from sitesift.records import Box, Capture, Document, FontSample, Link, OcrLine, Picture, State
 from sitesift.settings import Settings
@@ -85,6 +87,10 @@ def test_text_that_the_document_gives_is_not_read_again(judge):
     assert judge(captured(SCHOOL, FAIR)).ocr == ()
 
 
+def without_ocr(pretrained):
+    return pretrained_with(text=pretrained.text, image=pretrained.image, ocr=OcrView(None))
+
+
 def test_full_ocr_reads_the_whole_screenshot(pretrained):
     (verdict,) = Analyser(read_model(), pretrained, full_ocr=True).judge([captured(SCHOOL, FAIR)])
     assert tuple(line.text for line in verdict.ocr) == FAIR
@@ -123,7 +129,7 @@ def test_stored_lines_give_the_same_verdict_with_no_ocr(pretrained, judge, layou
     capture = captured(ILLUSTRATED[layout], lines)
     first = judge(capture)
     assert first.ocr
-    blind = Analyser(read_model(), replace(pretrained, ocr=OcrView(None)))
+    blind = Analyser(read_model(), without_ocr(pretrained))
     assert blind.judge([replace(capture, picture_lines=first.ocr)]) == [first]
 
 
@@ -141,7 +147,7 @@ def test_pages_judged_together_get_their_own_verdicts(pretrained, judge):
 
 
 def test_full_ocr_takes_the_stored_lines_of_the_screen(pretrained):
-    blind = Analyser(read_model(), replace(pretrained, ocr=OcrView(None)), full_ocr=True)
+    blind = Analyser(read_model(), without_ocr(pretrained), full_ocr=True)
     stored = tuple(OcrLine(Box(120, 120 + 60 * row, 500, 40), text, 0.9) for row, text in enumerate(PITCH))
     (verdict,) = blind.judge([captured(SCHOOL, picture_lines=(), screen_lines=stored)])
     assert (verdict.label, verdict.ocr) == ("gambling", stored)

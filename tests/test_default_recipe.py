@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from teaching import pretrained_with
 
 from benchmarks.training import Remembering
 from sitesift.errors import SitesiftError
-from sitesift.models.analyser import Pretrained
 from sitesift.models.classifier import TextClassifier
 from sitesift.models.encoders import ImageEncoder, TextEncoder
 from sitesift.models.judging import unpack
@@ -70,8 +70,8 @@ LABELLED, UNSEEN = pages(0, 20), pages(100, 10)
 @pytest.fixture(scope="module")
 def pretrained():
     """It has no OCR, which captures that come with their lines must not need."""
-    return Pretrained(
-        "cpu", Remembering(TextEncoder("cpu", 1)), Remembering(ImageEncoder("cpu", 1)), OcrView(None)
+    return pretrained_with(
+        text=Remembering(TextEncoder("cpu", 1)), image=Remembering(ImageEncoder("cpu", 1)), ocr=OcrView(None)
     )
 
 

@@ -5,10 +5,10 @@ from html.parser import HTMLParser
 
 import pytest
 from PIL import Image
-from teaching import prose, school_fixture  # noqa: F401
+from teaching import pretrained_with, prose, school_fixture  # noqa: F401
 
 from sitesift.errors import SitesiftError
-from sitesift.models import analyser
+from sitesift.models.pretrained import Pretrained
 from sitesift.records import Box, Label, OcrLine
 from sitesift.workers.assessing import assess
 from sitesift.workers.table import Table
@@ -35,7 +35,7 @@ def tags_of(page):
 
 def test_a_table_is_trained_on_and_evaluated_but_never_promoted(school, tmp_path, monkeypatch):
     ocr = CountingOcr()
-    monkeypatch.setattr(analyser.Pretrained, "load", lambda *_: analyser.Pretrained("cpu", None, None, ocr))
+    monkeypatch.setattr(Pretrained, "load", lambda *_: pretrained_with(ocr=ocr))
     monkeypatch.setattr(school.recipe, "labels_needed", lambda *_: {Label.GAMBLING: 1})
     pages = {"a": ("casino", "a"), "b": ("casino", "b"), "mirror": ("casino", "b"), "c": (MARKUP, "c")}
     for name, (title, seed) in pages.items():

@@ -10,8 +10,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
-from sitesift.models.analyser import Analyser, Pretrained
+from sitesift.models.analyser import Analyser
 from sitesift.models.modelfile import from_bytes, to_bytes, version_of
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import Lesson
 from sitesift.records import Box, Capture, Document, Label, Link, OcrLine, Sample, State

@@ -3,39 +3,17 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
-from sitesift.models.device import choose_device
-from sitesift.models.encoders import ImageEncoder, TextEncoder
 from sitesift.models.modelfile import version_of
-from sitesift.models.ocr import Ocr
 from sitesift.models.origin import story_of
-from sitesift.models.passages import Encoder
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import ModelFile
-from sitesift.models.views.ocr import OcrView
 from sitesift.records import Box, Capture, Document, OcrLine, Picture, State, Verdict
-from sitesift.settings import Settings
-
-
-@dataclass(frozen=True)
-class Pretrained:
-    """The large parts, which every model shares."""
-
-    device: str
-    text: Encoder
-    image: ImageEncoder
-    ocr: OcrView
-
-    @classmethod
-    def load(cls, settings: Settings, threads: int) -> Self:
-        device = settings.device
-        ocr = OcrView(Ocr(device, threads, settings.ocr_dir))
-        return cls(choose_device(device), TextEncoder(device, threads), ImageEncoder(device, threads), ocr)
 
 
 class Analyser:

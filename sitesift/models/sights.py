@@ -14,7 +14,7 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Capture
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ MAX_FAILED_IN_A_ROW = 8
 
 
 def load_analyser(shift: Shift, settings: Settings, threads: int) -> ActiveAnalyser:
-    from sitesift.models.analyser import Pretrained  # Takes seconds, so only in the process that needs it.
+    from sitesift.models.pretrained import Pretrained
     from sitesift.workers.versions import ActiveAnalyser
 
     analyser = ActiveAnalyser(shift.engine, settings, Pretrained.load(settings, threads))

@@ -27,7 +27,8 @@ def assess(
             "no row is in the test split" if isinstance(material, Table) else "add some with `sitesift label`"
         )
         raise SitesiftError(f"there are no labels to evaluate on: {'; '.join(material.notes) or wanted}")
-    from sitesift.models.analyser import Analyser, Pretrained  # Takes seconds, so only once there is work.
+    from sitesift.models.analyser import Analyser  # Takes seconds, so only once there is work.
+    from sitesift.models.pretrained import Pretrained
 
     progress("Loading the models", 0, 1)
     pretrained = Pretrained.load(settings, cores())

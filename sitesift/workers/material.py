@@ -24,7 +24,8 @@ from sitesift.models.recipes.base import Progress
 from sitesift.records import Capture, Label, OcrLine, Sample, Verdict
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Analyser, Pretrained
+    from sitesift.models.analyser import Analyser
+    from sitesift.models.pretrained import Pretrained
 
 BATCH = 16
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from sitesift.db.engine import is_yet_to_be_made, open_database
-from sitesift.models.analyser import Analyser, Pretrained
+from sitesift.models.analyser import Analyser
 from sitesift.models.classifier import TextClassifier
 from sitesift.models.model import STARTER
 from sitesift.models.modelfile import STARTER_RECIPE, read_model
+from sitesift.models.pretrained import Pretrained
 from sitesift.records import Capture, Document, State, Verdict
 from sitesift.settings import Settings, cores
 from sitesift.workers.versions import Versions

@@ -29,7 +29,7 @@ from sitesift.workers.table import Table
 from sitesift.workers.versions import Versions, shelve
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 # A recipe holds its pages in memory, screenshots included.
 MAX_LABELLED = 10_000
@@ -82,7 +82,7 @@ class Training:
     def _run(self, number: int) -> Report:
         plan = self._plan
         material, pages = self._gather()
-        from sitesift.models.analyser import Pretrained  # Takes seconds, so only once the labels will do.
+        from sitesift.models.pretrained import Pretrained
 
         self._progress("Loading the models", 0, 1)
         pretrained = Pretrained.load(self._settings, cores())

@@ -19,7 +19,8 @@ from sitesift.records import Capture, Verdict
 from sitesift.settings import Settings, cores
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Analyser, Pretrained
+    from sitesift.models.analyser import Analyser
+    from sitesift.models.pretrained import Pretrained
 
 
 def shelve(connection: Connection, version: str, model: ModelFile, content: bytes = b"") -> None:
@@ -78,7 +79,8 @@ class Versions:
 
     def take_in(self, path: Path, settings: Settings) -> str:
         model = read_model(path)
-        from sitesift.models.analyser import Analyser, Pretrained
+        from sitesift.models.analyser import Analyser
+        from sitesift.models.pretrained import Pretrained
 
         analyser = Analyser(model, Pretrained.load(settings, cores()))
         analyser.prove()

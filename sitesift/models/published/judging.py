@@ -19,7 +19,7 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Capture, Label, State, Verdict
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 Scores = dict[str, dict[str, float] | None]
 

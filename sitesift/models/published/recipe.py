@@ -20,7 +20,7 @@ from sitesift.models.training.rounds import Rounds
 from sitesift.records import Label, Sample
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 with loading_libraries():
     import torch

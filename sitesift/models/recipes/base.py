@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sitesift.records import Capture, Label, PseudoLabel, Round, Sample, Verdict
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and how much there is."""

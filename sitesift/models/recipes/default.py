@@ -10,7 +10,7 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Label
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
     from sitesift.models.training.rounds import Policy
 
 MIN_LABELS = 5

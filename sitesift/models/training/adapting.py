@@ -25,7 +25,7 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Capture, Sample, State
 
 if TYPE_CHECKING:
-    from sitesift.models.analyser import Pretrained
+    from sitesift.models.pretrained import Pretrained
 
 REHEARSED = 400
 PAGES_PER_BATCH = 16

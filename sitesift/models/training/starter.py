@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sitesift.models.analyser import Pretrained
 from sitesift.models.encoders import CLOSE_SIDE, GLANCE_SIDE
 from sitesift.models.fusion import picture_features
 from sitesift.models.heads import Floats, Linear
@@ -12,6 +11,7 @@ from sitesift.models.looking import text_of
 from sitesift.models.model import NGRAM_ANSWER, Model
 from sitesift.models.passages import read_passages
 from sitesift.models.pictures import Crop
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
 from sitesift.models.training.fitting import Mask, Targets, fit_linear, fold_of, out_of_fold
 from sitesift.models.training.words import train_words

@@ -1,0 +1,47 @@
+"""The large parts, which every model shares. Each takes seconds to load, so waits until it is asked for."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from sitesift.models.device import Device, choose_device
+from sitesift.settings import Settings
+
+if TYPE_CHECKING:
+    from sitesift.models.encoders import ImageEncoder
+    from sitesift.models.passages import Encoder
+    from sitesift.models.views.ocr import OcrView
+
+
+class Pretrained:
+    def __init__(self, settings: Settings, threads: int) -> None:
+        self._settings, self.threads = settings, threads
+
+    @classmethod
+    def load(cls, settings: Settings, threads: int) -> Self:
+        """All of them at once, so that a missing one is found before any work is taken."""
+        parts = cls(settings, threads)
+        _ = parts.ocr, parts.text, parts.image
+        return parts
+
+    @cached_property
+    def device(self) -> Device:
+        return choose_device(self._settings.device)
+
+    @cached_property
+    def text(self) -> Encoder:
+        from sitesift.models.encoders import TextEncoder
+
+        return TextEncoder(self._settings.device, self.threads)
+
+    @cached_property
+    def image(self) -> ImageEncoder:
+        from sitesift.models.encoders import ImageEncoder
+
+        return ImageEncoder(self._settings.device, self.threads)
+
+    @cached_property
+    def ocr(self) -> OcrView:
+        from sitesift.models.ocr import Ocr
+        from sitesift.models.views.ocr import OcrView
+
+        return OcrView(Ocr(self._settings.device, self.threads, self._settings.ocr_dir))
