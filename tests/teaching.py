@@ -90,7 +90,7 @@ class School(Queue):
     def __init__(self, engine, recipe):
         super().__init__(engine)
         self.recipe, self.settings, self.versions = recipe, load_settings(), Versions(engine)
-        self.analyser = ActiveAnalyser(engine, self.settings, analyser.Pretrained.load(self.settings, 1))
+        self.analyser = ActiveAnalyser(engine, self.settings, Pretrained.load(self.settings, 1))
         self.said = []
 
     def crawl(self, title, count, label=None, text=None):
