@@ -25,6 +25,7 @@ from sitesift.web import (
     review,
     sites,
 )
+from sitesift.web.classifiers import Classifiers
 from sitesift.web.faults import HANDLERS
 from sitesift.web.guard import Guard
 from sitesift.web.pages import compile_templates
@@ -48,6 +49,7 @@ def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) 
     )
     app.state.engine, app.state.settings = engine, settings
     app.state.submissions, app.state.shelf = Submissions(), exports.Shelf()
+    app.state.classifiers = Classifiers(settings)
     app.state.workers_stopped = None
     app.middleware("http")(Guard(settings.console_password, settings.export_token, host_names))
     app.mount("/static", StaticFiles(packages=[("sitesift.web", "static")]))
