@@ -1,0 +1,1 @@
+"""Builds and measures the headline classifier; see docs/headlines.md."""
