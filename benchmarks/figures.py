@@ -43,4 +43,9 @@ def print_report(name: str, results: Results, *, f1: bool = True) -> None:
     for truth, row in zip(Label, counts, strict=True):
         if row.any():
             cells = [f"{count:>11}" for count in row]
-            print(f"{truth:<11}", *cells, *(f"{x:>11.3f}" for x in class_figures(counts, truth)), sep="")
+            print(
+                f"{truth:<11}",
+                *cells,
+                *(f"{x:>11.3f}" for x in class_figures(counts, list(Label).index(truth))),
+                sep="",
+            )

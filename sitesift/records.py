@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+PAGE = "page"
+"""The task of the models that judge a crawl. Those of other tasks judge single texts or pictures."""
+
 
 class Label(StrEnum):
     NORMAL = "normal"

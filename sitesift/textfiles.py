@@ -23,6 +23,11 @@ _PIECE_BYTES = 1024
 _ASCII_RUN = re.compile(rb"(?<=[\t-~]{8})(?:[\t-~]{4})+(?=[\t-~]{8})")
 
 
+def folder_of(source: str) -> Path:
+    """What the paths in a file are relative to."""
+    return Path.cwd() if source == STANDARD_INPUT else Path(source).absolute().parent
+
+
 def name_of(argument: str) -> str:
     if argument == STANDARD_INPUT:
         return "standard input"

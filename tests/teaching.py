@@ -14,11 +14,12 @@ from sitesift.models.recipes import default
 from sitesift.models.recipes.base import ModelFile, Trained
 from sitesift.records import Document, Label, Origin, PseudoLabel, Round, State, Verdict
 from sitesift.settings import Settings, load_settings
+from sitesift.workers.active import ActiveAnalyser
 from sitesift.workers.analyse import Analysis
 from sitesift.workers.labelling import Labeller, wish_for
 from sitesift.workers.shift import Shift
 from sitesift.workers.training import Plan, Training
-from sitesift.workers.versions import ActiveAnalyser, Versions
+from sitesift.workers.versions import Versions
 
 
 class TitleJudge:

@@ -102,7 +102,9 @@ def test_evaluation_leaves_out_all_that_the_model_learnt_from(school):
     )
     school.crawl("casino", 2, Label.PORN)
     school.crawl("casino", 5)
-    assessment, _ = assess(model, Crawl(school.engine, lambda *_: None), school.settings, lambda *_: None)
+    assessment, _ = assess(
+        school.engine, model, Crawl(school.engine, lambda *_: None), school.settings, lambda *_: None
+    )
     scores = {row.name: (row.pages, row.figures[2].value) for row in assessment.scores}
     overall = (8, pytest.approx(2 / 3))
     assert scores == {

@@ -59,7 +59,9 @@ def test_a_table_is_trained_on_and_evaluated_but_never_promoted(school, tmp_path
     assert school.sql("SELECT count(*) FROM sites") == [(0,)]
 
     material = Table(str(table), school.settings, lambda *_: None)
-    assessment, report = assess(school.versions.load(version), material, school.settings, lambda *_: None)
+    assessment, report = assess(
+        school.engine, school.versions.load(version), material, school.settings, lambda *_: None
+    )
     assert [(r.truth, r.label) for r in assessment.results] == [
         ("gambling", "gambling"),
         ("attraction", "normal"),

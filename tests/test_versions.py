@@ -20,9 +20,10 @@ from sitesift.models.model import STARTER
 from sitesift.models.modelfile import from_bytes, read_model, to_bytes, version_of
 from sitesift.models.recipes.base import ModelFile
 from sitesift.records import Box, OcrLine, State, Verdict
+from sitesift.workers.active import ActiveAnalyser
 from sitesift.workers.learn import Learning
 from sitesift.workers.shift import Shift
-from sitesift.workers.versions import ActiveAnalyser, Versions
+from sitesift.workers.versions import Versions
 
 on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 SMALL = ModelFile("default", {"numbers": np.arange(6.0).reshape(2, 3).T}, {"known": {"casino": "gambling"}})

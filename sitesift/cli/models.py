@@ -8,12 +8,13 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.output import print_rows, say, summary
+from sitesift.records import PAGE
 
 if TYPE_CHECKING:
     from sitesift.settings import Settings
     from sitesift.workers.versions import Versions
 
-LISTED = ("version", "recipe", "added_at", "is_active", "decision", "reason")
+LISTED = ("version", "task", "recipe", "added_at", "is_active", "decision", "reason")
 
 waiting = click.option(
     "--wait/--no-wait", default=True, help="Judge the stored pages again now, or leave that to the workers."
@@ -22,17 +23,19 @@ waiting = click.option(
 
 @click.group()
 def models() -> None:
-    """Manage the versions of the model. A VERSION may also be `starter` or `active`."""
+    """Manage the versions of the models. A VERSION may also be `starter` or `active`: that of --task."""
 
 
-def open_versions(**flags: Any) -> tuple[Versions, Settings]:
+def open_versions(task: str = PAGE, version: str = "", **flags: Any) -> tuple[Versions, Settings]:
+    """Those of the task, unless the version is known to be for another."""
     from sitesift.db.engine import open_database
     from sitesift.workers.versions import Versions
 
     settings = options.current_settings(**flags)
-    if settings.model:
+    versions = Versions(open_database(settings), task).holding(version)
+    if settings.model and versions.task == PAGE:
         say(f"The setting `model` makes this machine judge with {settings.model}, whichever is active.")
-    return Versions(open_database(settings)), settings
+    return versions, settings
 
 
 @models.command("list")
@@ -46,10 +49,11 @@ def list_models(style: str) -> None:
 
 @models.command()
 @click.argument("version", default="active")
+@options.task
 @options.output_format
-def show(version: str, style: str) -> None:
+def show(version: str, task: str, style: str) -> None:
     """Show how a model was trained, and what the gate made of it."""
-    facts = open_versions()[0].describe(version)
+    facts = open_versions(task, version)[0].describe(version)
     if style != "table":
         print_rows(style, list(facts), [list(facts.values())])
         return
@@ -91,16 +95,18 @@ def show(version: str, style: str) -> None:
 
 @models.command()
 @click.argument("version")
+@options.task
 @waiting
 @options.device
 def promote(version: str, wait: bool, **flags: Any) -> None:
     """Make VERSION the active model, whatever the gate said."""
-    versions, settings = open_versions(**flags)
+    versions, settings = open_versions(version=version, **flags)
     versions.promote(versions.named(version))
     see_refresh_through(versions, settings, wait=wait)
 
 
 @models.command()
+@options.task
 @waiting
 @options.device
 def rollback(wait: bool, **flags: Any) -> None:
@@ -123,11 +129,12 @@ def refresh(wait: bool, **flags: Any) -> None:
 @models.command()
 @click.argument("version")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-def export(version: str, file: Path) -> None:
+@options.task
+def export(version: str, file: Path, task: str) -> None:
     """Write a model to FILE, as safetensors."""
     from sitesift.models.modelfile import to_bytes
 
-    versions, _ = open_versions()
+    versions, _ = open_versions(task, version)
     version = versions.named(version)
     file.write_bytes(to_bytes(versions.load(version)))
     say(f"{version} is in {file}")
@@ -137,7 +144,7 @@ def export(version: str, file: Path) -> None:
 @click.argument("file", type=click.Path(readable=False, path_type=Path))
 @options.device
 def import_model(file: Path, **flags: Any) -> None:
-    """Try the model in FILE on some pages, store it, and print its version. It is not promoted."""
+    """Try the model in FILE on some trial input, store it, and print its version. It is not promoted."""
     versions, settings = open_versions(**flags)
     version = versions.take_in(file, settings)
     click.echo(version)
@@ -153,6 +160,8 @@ def see_refresh_through(versions: Versions, settings: Settings, *, wait: bool = 
     from sitesift.workers.scan import analyse_run
 
     say(f"{versions.active()} is the active model.")
+    if versions.task != PAGE:
+        return
     options.if_interrupted("The new model is active: `sitesift models refresh` judges the remaining pages.")
     if not (left := sum(transact(versions.engine, partial(jobs_left, run=RUN)).values())):
         return

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.logs import configure_logging
+from sitesift.models.tasks import IMAGE_TASKS, TASKS
+from sitesift.records import PAGE
 
 if TYPE_CHECKING:
     from sitesift.settings import Settings
@@ -55,6 +57,15 @@ def visiting_settings(**flags: Any) -> Settings:
     return settings
 
 
+def source_for(task: str, table: str | None, folder: str | None) -> str | None:
+    """The table or folder that `material` names. Only pages can do without."""
+    if folder and (table or task not in IMAGE_TASKS):
+        raise click.UsageError(f"--folder is for --task {' or '.join(IMAGE_TASKS)}, in the place of --table")
+    if task != PAGE and not (table or folder):
+        raise click.UsageError(f"--task {task} needs --table{' or --folder' if task in IMAGE_TASKS else ''}")
+    return table or folder
+
+
 def if_interrupted(advice: str) -> None:
     """What to tell the user after Ctrl-C."""
     click.get_current_context().meta["advice"] = advice
@@ -87,8 +98,21 @@ output_format = click.option(
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where the models run.  [default: auto]"
 )
-table = click.option(
-    "--table", metavar="FILE", help="Use a table of screenshot, html, label and split, not the crawl."
+task = click.option(
+    "--task",
+    type=click.Choice((PAGE, *TASKS)),
+    default=PAGE,
+    show_default=True,
+    help="What the model labels.",
+)
+material = _together(
+    task,
+    click.option("--table", metavar="FILE", help="Use a CSV or xlsx table of labelled rows, not the crawl."),
+    click.option(
+        "--folder",
+        type=click.Path(exists=True, file_okay=False),
+        help="Use pictures in a folder for each label (banner and spam).",
+    ),
 )
 priority = click.option(
     "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."

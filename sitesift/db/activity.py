@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, column, func, select, values
 from sitesift.db.shelf import history
 from sitesift.db.tables import Time, verdicts
 from sitesift.db.transactions import moment
+from sitesift.records import PAGE
 
 MINUTES = 60
 
@@ -27,4 +28,4 @@ def verdicts_by_minute(connection: Connection) -> list[int]:
 
 
 def active_model(connection: Connection) -> Row[*tuple[Any, ...]] | None:
-    return connection.execute(select(history).where(history.c.is_active)).first()
+    return connection.execute(select(history).where(history.c.is_active, history.c.task == PAGE)).first()

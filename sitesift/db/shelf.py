@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Row, column, insert, select, table, update
+from sqlalchemy import Boolean, Connection, Row, Select, column, insert, select, table, update
 
 from sitesift.db.tables import Json, Time, model_parts, models, promotions
 from sitesift.db.transactions import lock, moment, upsert
 from sitesift.errors import SitesiftError
+from sitesift.records import PAGE
 
 # Neither database takes a value over 1 GB, and PostgreSQL's driver sends bytes at twice their size.
 PART_BYTES = 4 << 20
@@ -19,6 +20,7 @@ history = table(
     column("is_active", Boolean),
     *(column(name) for name in ("parent", "decision", "reason")),
     *(column(name, Json) for name in ("figures", "rounds")),
+    column("task"),
 )
 
 
@@ -28,10 +30,10 @@ def register_model(connection: Connection, version: str, recipe: str, **more: An
     connection.execute(upsert(connection, models).on_conflict_do_nothing(), added)
 
 
-def register_starter(connection: Connection, version: str, recipe: str) -> None:
+def register_starter(connection: Connection, version: str, recipe: str, task: str = PAGE) -> None:
     lock(connection, "models")
-    register_model(connection, version, recipe)
-    _mark_active(connection, version)
+    register_model(connection, version, recipe, task=task)
+    _mark_active(connection, version, task)
 
 
 def store_file(connection: Connection, version: str, content: bytes) -> None:
@@ -58,46 +60,48 @@ def listed_models(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(select(history)).all()
 
 
-_standing = select(promotions).where(promotions.c.undone_at.is_(None)).order_by(promotions.c.id.desc())
+def _standing(task: str) -> Select[*tuple[Any, ...]]:
+    return select(promotions).filter_by(task=task, undone_at=None).order_by(promotions.c.id.desc()).limit(1)
 
 
-def promoted(connection: Connection) -> str | None:
+def promoted(connection: Connection, task: str = PAGE) -> str | None:
     """The active version, or None while that is the starter of the installed release."""
-    latest = connection.execute(_standing.limit(1)).first()
+    latest = connection.execute(_standing(task)).first()
     return latest.version if latest else None
 
 
 def last_promoted(connection: Connection, recipes: Sequence[str]) -> str | None:
     """The latest model of these recipes that has not been rolled back, unless the starter came after it."""
-    fitting = _standing.outerjoin(models).where(models.c.recipe.in_(recipes) | promotions.c.version.is_(None))
-    latest = connection.execute(fitting.limit(1)).first()
+    fits = models.c.recipe.in_(recipes) | promotions.c.version.is_(None)
+    latest = connection.execute(_standing(PAGE).outerjoin(models).where(fits)).first()
     return latest.version if latest else None
 
 
-def promote(connection: Connection, version: str, starter: str) -> bool:
+def promote(connection: Connection, version: str, starter: str, task: str = PAGE) -> bool:
     """False if it was active already."""
     lock(connection, "models")
-    if version == (promoted(connection) or starter):
+    if version == (promoted(connection, task) or starter):
         return False
     promotion = {"version": None if version == starter else version, "promoted_at": moment(connection)}
-    connection.execute(insert(promotions).values(refresh_due=True), promotion)
-    _mark_active(connection, starter)
+    connection.execute(insert(promotions).values(task=task, refresh_due=task == PAGE), promotion)
+    _mark_active(connection, starter, task)
     return True
 
 
-def roll_back(connection: Connection, starter: str) -> str:
+def roll_back(connection: Connection, starter: str, task: str) -> str:
     """Undoes the latest promotion that stands, and returns the version that is now active."""
     lock(connection, "models")
-    latest = connection.execute(_standing.limit(1)).first()
+    latest = connection.execute(_standing(task)).first()
     if latest is None:
         raise SitesiftError("there is nothing to roll back: the starter is active, and no promotion stands")
     undone = update(promotions).where(promotions.c.id == latest.id)
-    connection.execute(undone.values(undone_at=moment(connection), refresh_due=True))
-    return _mark_active(connection, starter)
+    connection.execute(undone.values(undone_at=moment(connection), refresh_due=task == PAGE))
+    return _mark_active(connection, starter, task)
 
 
-def _mark_active(connection: Connection, starter: str) -> str:
-    version = promoted(connection) or starter
+def _mark_active(connection: Connection, starter: str, task: str) -> str:
+    version = promoted(connection, task) or starter
     is_it = models.c.version == version
-    connection.execute(update(models).where(models.c.is_active != is_it).values(is_active=is_it))
+    changing = update(models).where(models.c.task == task, models.c.is_active != is_it)
+    connection.execute(changing.values(is_active=is_it))
     return version

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import JSONB
 
 from sitesift.db.storable import CleanText
+from sitesift.records import PAGE
 
 metadata = MetaData(
     naming_convention={
@@ -188,6 +189,7 @@ models = Table(
     Column("parent", CleanText),
     Column("reads_whole_screen", Boolean, nullable=False, server_default=false()),
     Column("is_active", Boolean, nullable=False, server_default=false()),
+    Column("task", CleanText, nullable=False, server_default=PAGE),
 )
 
 model_parts = Table(
@@ -198,7 +200,7 @@ model_parts = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# The last that is not undone holds. With no version it means the starter of the installed release.
+# A task's last that is not undone holds. With no version it means the starter of the installed release.
 promotions = Table(
     "promotions",
     metadata,
@@ -207,6 +209,7 @@ promotions = Table(
     Column("promoted_at", Time, nullable=False),
     Column("undone_at", Time),
     Column("refresh_due", Boolean, nullable=False),
+    Column("task", CleanText, nullable=False, server_default=PAGE),
 )
 
 # One that gave no model has no version.

@@ -1,35 +1,42 @@
 """Holds the models, loaded once, and turns captures into verdicts."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
-from sitesift.models.modelfile import version_of
+from sitesift.models.modelfile import blamed_on, version_of
 from sitesift.models.origin import story_of
 from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import ModelFile
-from sitesift.records import Box, Capture, Document, OcrLine, Picture, State, Verdict
+from sitesift.records import PAGE, Box, Capture, Document, OcrLine, Picture, State, Verdict
 
 
 class Analyser:
     def __init__(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool = False) -> None:
         self.version, self._model = version_of(model), model
+        if model.task != PAGE:
+            raise SitesiftError(
+                f"{self.version} is a model for the task {model.task}, and cannot judge pages"
+            )
+        self._aids = tuple(f"with the {t} model {version_of(m)}" for t, m in pretrained.promoted.items())
         recipe = recipe_named(model.recipe)
         self.reads_whole_screen = recipe.reads_whole_screen
-        with self._blamed_on_the_model():
+        with blamed_on(self.version):
             self._judge = recipe.load(model, pretrained, full_ocr=full_ocr)
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
-        return [replace(verdict, model=self.version) for verdict in self._judge.judge(captures)]
+        return [
+            replace(verdict, model=self.version, reasons=verdict.reasons + self._aids * bool(verdict.label))
+            for verdict in self._judge.judge(captures)
+        ]
 
     def prove(self) -> None:
         """Refuses a model that loads, and would then fail in the workers."""
-        with self._blamed_on_the_model():
+        with blamed_on(self.version):
             story_of(self._model)
             for verdict in self.judge(_trial_pages()):
                 sound = verdict.label and 0 <= (verdict.confidence or -1) <= 1
@@ -37,15 +44,6 @@ class Analyser:
                     raise ValueError(
                         f"it gives the label {verdict.label} with confidence {verdict.confidence}"
                     )
-
-    @contextmanager
-    def _blamed_on_the_model(self) -> Iterator[None]:
-        try:
-            yield
-        except SitesiftError:
-            raise
-        except Exception as error:  # Arrays of the wrong kind or shape fail in every library's own way.
-            raise SitesiftError(f"the model {self.version} cannot be used: {error!r:.300}") from error
 
 
 def _trial_pages() -> list[Capture]:

@@ -30,7 +30,7 @@ class Assessment:
 
     @cached_property
     def scores(self) -> list[Scores]:
-        views = evaluation.by_view(self.results, self.verdicts)
+        views = evaluation.by_view(self.results, self.verdicts) if self.verdicts else {}
         return [
             _overall("model", self.version, self.results),
             *self._by_label(),
@@ -47,16 +47,15 @@ class Assessment:
         return [place for *_, place in sorted(wrong, reverse=True)[:MISTAKES_SHOWN]]
 
     def _by_label(self) -> Iterator[Scores]:
-        for label in Label:
+        for row, label in enumerate(evaluation.labels_of(self.results)):
             if pages := sum(result.truth == label for result in self.results):
-                figures = (estimate(partial(_of_label, label, place), self.results) for place in range(3))
+                figures = (estimate(partial(_of_label, row, place), self.results) for place in range(3))
                 yield Scores("label", label, pages, (None, *figures))
 
 
-def _of_label(label: Label, place: int, counts: Confusion) -> float:
+def _of_label(row: int, place: int, counts: Confusion) -> float:
     """A resample that lacks the label says nothing of it."""
-    present = counts[evaluation.LABELS.index(label)].any()
-    return evaluation.class_figures(counts, label)[place] if present else float("nan")
+    return evaluation.class_figures(counts, row)[place] if counts[row].any() else float("nan")
 
 
 def _overall(scope: str, name: str, results: Results) -> Scores:

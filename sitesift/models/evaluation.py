@@ -12,7 +12,7 @@ from sitesift.records import Label, Verdict
 
 RESAMPLES = 1000
 CALIBRATION_BINS = 10
-LABELS = list(Label)
+HARMLESS = (Label.NORMAL, "ham")
 NO_LABEL = "no label"
 
 Confusion = NDArray[np.int64]
@@ -31,7 +31,7 @@ class Result:
 
     @property
     def flagged(self) -> bool:
-        return self.label not in (None, Label.NORMAL)
+        return self.label not in (None, *HARMLESS)
 
 
 Results = Sequence[Result]
@@ -72,12 +72,17 @@ def by_view(results: Results, verdicts: Sequence[Verdict]) -> dict[str, list[Res
     return dict(views)
 
 
-def confusion(results: Results) -> Confusion:
-    counts = np.zeros((len(LABELS), len(LABELS) + 1), np.int64)
+def labels_of(results: Results) -> list[str]:
+    """Those of pages, then any others."""
+    found = {label for result in results for label in (result.truth, result.label) if label}
+    return [*Label, *sorted(found.difference(Label))]
+
+
+def confusion(results: Results, labels: Sequence[str] = ()) -> Confusion:
+    labels = labels or labels_of(results)
+    counts = np.zeros((len(labels), len(labels) + 1), np.int64)
     for result in results:
-        counts[
-            LABELS.index(Label(result.truth)), LABELS.index(Label(result.label)) if result.label else -1
-        ] += 1
+        counts[labels.index(result.truth), labels.index(result.label) if result.label else -1] += 1
     return counts
 
 
@@ -98,9 +103,8 @@ def false_alarms(counts: Confusion) -> float:
     return _share(counts[0, 1:-1].sum(), counts[0].sum())
 
 
-def class_figures(counts: Confusion, label: Label) -> tuple[float, float, float]:
-    """Precision, recall and F1."""
-    place = LABELS.index(label)
+def class_figures(counts: Confusion, place: int) -> tuple[float, float, float]:
+    """Precision, recall and F1 of the label in that place."""
     right, given, true = int(counts[place, place]), int(counts[:, place].sum()), int(counts[place].sum())
     return right / max(given, 1), right / max(true, 1), 2 * right / max(given + true, 1)
 
@@ -109,11 +113,7 @@ def _macro(place: int) -> Figure:
     """The mean over the labels that the data has."""
 
     def figure(counts: Confusion) -> float:
-        each = [
-            class_figures(counts, label)[place]
-            for label, row in zip(LABELS, counts, strict=True)
-            if row.any()
-        ]
+        each = [class_figures(counts, label)[place] for label, row in enumerate(counts) if row.any()]
         return _share(sum(each), len(each))
 
     return figure
@@ -130,7 +130,8 @@ def estimate(figure: Figure, results: Results) -> Estimate:
     value = figure(confusion(results))
     if np.isnan(value):
         return Estimate(value, value, value)
-    counts, random = np.stack([confusion(members) for members in families.values()]), np.random.default_rng(0)
+    labels, random = labels_of(results), np.random.default_rng(0)
+    counts = np.stack([confusion(members, labels) for members in families.values()])
     draws = (random.integers(len(counts), size=len(counts)) for _ in range(RESAMPLES))
     low, high = np.nanpercentile([figure(counts[draw].sum(axis=0)) for draw in draws], [2.5, 97.5])
     return Estimate(value, float(low), float(high))

@@ -1,9 +1,10 @@
 """Decides from the frozen set whether a new model takes the place of the active one."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
-from sitesift.models.evaluation import Results, accuracy, confusion, estimate, macro_f1
-from sitesift.records import Decision, Label
+from sitesift.models.evaluation import HARMLESS, Results, accuracy, confusion, estimate, macro_f1
+from sitesift.records import Decision
 
 # Of normal pages and of bad ones alike. With fewer, a win says next to nothing.
 MIN_PAGES = 3
@@ -15,20 +16,16 @@ class Ruling(NamedTuple):
     figures: dict[str, Any] | None = None
 
 
-def rule(new: Results, active: Results, active_version: str) -> Ruling:
+def rule(new: Results, active: Results, active_version: str, things: str = "pages") -> Ruling:
     """Both are results on the same pages."""
-    normal = sum(result.truth == Label.NORMAL for result in new)
+    normal = sum(result.truth in HARMLESS for result in new)
     bad = len(new) - normal
     ours, theirs = _figures(new), _figures(active)
     figures = {"against": active_version, "normal": normal, "bad": bad, "new": ours, "active": theirs}
-    if min(normal, bad) < MIN_PAGES:
-        reason = (
-            f"the frozen set has {normal} normal and {bad} bad pages, and the gate needs {MIN_PAGES} of "
-            "each: label more sites, from different families"
-        )
+    if reason := _too_few(new, normal, things):
         return Ruling(Decision.UNDECIDED, reason, figures if new else None)
     facts = (
-        f"on {len(new):,} frozen pages, macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}, "
+        f"on {len(new):,} frozen {things}, macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}, "
         f"false alarms {ours['false_alarms']} against {theirs['false_alarms']}"
     )
     if ours["macro_f1"] <= theirs["macro_f1"]:
@@ -38,8 +35,20 @@ def rule(new: Results, active: Results, active_version: str) -> Ruling:
     return Ruling(Decision.PROMOTED, f"better than {active_version}: {facts}", figures)
 
 
+def _too_few(results: Results, normal: int, things: str) -> str | None:
+    if things == "pages" and min(normal, len(results) - normal) < MIN_PAGES:
+        return (
+            f"the frozen set has {normal} normal and {len(results) - normal} bad pages, and the gate needs "
+            f"{MIN_PAGES} of each: label more sites, from different families"
+        )
+    counts = Counter(result.truth for result in results)
+    if things != "pages" and sum(count >= MIN_PAGES for count in counts.values()) < 2:
+        return f"the gate needs {MIN_PAGES} frozen {things} each of two labels: add more"
+    return None
+
+
 def _figures(results: Results) -> dict[str, float]:
     counts, f1 = confusion(results), estimate(macro_f1, results)
     shares = {"accuracy": accuracy(counts), "macro_f1": f1.value, "low": f1.low, "high": f1.high}
-    alarms = sum(result.flagged and result.truth == Label.NORMAL for result in results)
+    alarms = sum(result.flagged and result.truth in HARMLESS for result in results)
     return {name: round(share, 6) for name, share in shares.items()} | {"false_alarms": alarms}

@@ -14,18 +14,18 @@ FROZEN_PERCENT = 30
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Page:
+class Page[Kind: str = Label]:
     """Enough of a page to decide what it is used for. Its content stays where it is stored."""
 
     id: int
     family: str
     marks: Marks
-    label: Label | None = None
+    label: Kind | None = None
     frozen: bool | None = None
     """None until it has been put on one side."""
 
 
-def unseen(pages: Sequence[Page], *models: ModelFile) -> list[Page]:
+def unseen[Kind: str](pages: Sequence[Page[Kind]], *models: ModelFile) -> list[Page[Kind]]:
     """The pages of the families that none of the models has learnt from."""
     marks = [page.marks for page in pages]
     seen = {
@@ -37,7 +37,7 @@ def unseen(pages: Sequence[Page], *models: ModelFile) -> list[Page]:
     return [page for page in pages if page.family not in seen]
 
 
-def freeze(pages: Sequence[Page], active: ModelFile) -> list[Page]:
+def freeze[Kind: str](pages: Sequence[Page[Kind]], active: ModelFile) -> list[Page[Kind]]:
     """Puts every page on one side. What is frozen stays so, and takes its mirrors with it.
 
     Families that are new, also to the active model, are frozen as long as each label stays within its share.
@@ -77,5 +77,5 @@ def _share(total: int) -> int:
     return total * FROZEN_PERCENT // 100
 
 
-def _count(pages: Sequence[Page]) -> Counter[Label]:
+def _count[Kind: str](pages: Sequence[Page[Kind]]) -> Counter[Kind]:
     return Counter(page.label for page in pages if page.label)

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from sitesift.errors import SitesiftError
 from sitesift.models.model import FORMAT as STARTER_FORMAT
 from sitesift.models.model import STARTER, Model
 from sitesift.models.recipes.base import ModelFile
+from sitesift.models.tasks import task_named
+from sitesift.records import PAGE
 
 FORMAT = "sitesift model 2"
 STARTER_RECIPE = "starter"
@@ -47,6 +51,10 @@ def read_model(path: Path = STARTER) -> ModelFile:
         raise SitesiftError(f"cannot read the model {path}: {error.strerror}") from error
 
 
+def read_starter(task: str) -> ModelFile:
+    return read_model(STARTER if task == PAGE else task_named(task).starter)
+
+
 def version_of(model: ModelFile) -> str:
     """The same wherever the model is copied to."""
     if model.recipe == STARTER_RECIPE:
@@ -55,4 +63,16 @@ def version_of(model: ModelFile) -> str:
     for name in sorted(model.arrays):
         digest.update(name.encode())
         digest.update(model.arrays[name].tobytes())
-    return f"{model.recipe}-{digest.hexdigest()[:8]}"
+    kind = model.recipe if model.task == PAGE else f"{model.task}-{model.recipe}"
+    return f"{kind}-{digest.hexdigest()[:8]}"
+
+
+@contextmanager
+def blamed_on(version: str) -> Iterator[None]:
+    """Try a model inside this."""
+    try:
+        yield
+    except SitesiftError:
+        raise
+    except Exception as error:  # Arrays of the wrong kind or shape fail in every library's own way.
+        raise SitesiftError(f"the model {version} cannot be used: {error!r:.300}") from error

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from sitesift.models.families import Member, find_families
 from sitesift.models.recipes.base import ModelFile
-from sitesift.records import Label, Round
+from sitesift.records import Round
 
 MARKS = "origin.marks"
 
@@ -23,7 +23,7 @@ class Story:
     parent: str | None = None
     seed: int = 0
     options: dict[str, str] = field(default_factory=dict)
-    labels: dict[Label, int] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
     rounds: tuple[Round, ...] = ()
 
 

@@ -4,6 +4,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from sitesift.models.device import Device, choose_device
+from sitesift.models.modelfile import read_starter
+from sitesift.models.recipes.base import ModelFile
 from sitesift.settings import Settings
 
 if TYPE_CHECKING:
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 class Pretrained:
     def __init__(self, settings: Settings, threads: int) -> None:
         self._settings, self.threads = settings, threads
+        self.promoted: dict[str, ModelFile] = {}
+        """By task, the user's own models that have a part in judging pages."""
 
     @classmethod
     def load(cls, settings: Settings, threads: int) -> Self:
@@ -22,6 +26,9 @@ class Pretrained:
         parts = cls(settings, threads)
         _ = parts.ocr, parts.text, parts.image
         return parts
+
+    def model_for(self, task: str) -> ModelFile:
+        return self.promoted.get(task) or read_starter(task)
 
     @cached_property
     def device(self) -> Device:

@@ -10,7 +10,7 @@ from sitesift.models.pretrained import Pretrained
 from sitesift.settings import Settings, cores
 
 if TYPE_CHECKING:
-    from sitesift.models.tasks.base import Classifier
+    pass
 
 KEPT_SECONDS = 60
 """Then it is read again, in case another model was promoted. The encoders stay loaded."""

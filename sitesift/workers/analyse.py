@@ -19,7 +19,7 @@ from sitesift.workers.duty import serve
 from sitesift.workers.shift import Shift
 
 if TYPE_CHECKING:
-    from sitesift.workers.versions import ActiveAnalyser
+    from sitesift.workers.active import ActiveAnalyser
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ MAX_FAILED_IN_A_ROW = 8
 
 def load_analyser(shift: Shift, settings: Settings, threads: int) -> ActiveAnalyser:
     from sitesift.models.pretrained import Pretrained
-    from sitesift.workers.versions import ActiveAnalyser
+    from sitesift.workers.active import ActiveAnalyser
 
     analyser = ActiveAnalyser(shift.engine, settings, Pretrained.load(settings, threads))
     shift.note = f"on {analyser.device}"

@@ -25,7 +25,7 @@ from sitesift.models.origin import survey
 from sitesift.models.recipes.base import Progress
 from sitesift.records import Box, Capture, Label, OcrLine, Picture, State
 from sitesift.settings import Settings
-from sitesift.textfiles import STANDARD_INPUT, name_of, open_input
+from sitesift.textfiles import folder_of, name_of, open_input
 from sitesift.workers.intake import Intake
 from sitesift.workers.labelling import COLUMN_NAMES, label_named, wish_for
 from sitesift.workers.material import Material, counted, domain_of
@@ -36,7 +36,8 @@ FILES = {"screenshot": ("screenshot", "screenshot path", "image"), "html": ("htm
 LAYOUT = Layout(COLUMN_NAMES | FILES | {"split": ("split",)}, ("label", "split"))
 UNLABELLED = ("unlabelled", "unlabeled", "pool")
 # A recipe makes its own validation split, by family.
-SPLITS = ("train", "validation", "valid", "val", "dev", "test", *UNLABELLED)
+TRAIN, TEST = ("train", "validation", "valid", "val", "dev"), "test"
+SPLITS = (*TRAIN, TEST, *UNLABELLED)
 
 
 class _Row(NamedTuple):
@@ -127,20 +128,23 @@ class Table(Material):
 
 
 def _read_rows(file: str) -> list[_Row]:
-    """Refuses the table at its first faults: a result on part of a data set would mislead."""
     with open_input(file) as stream:
         records = read_named(stream, name_of(file), LAYOUT, MAX_ROWS)
-    folder = Path.cwd() if file == STANDARD_INPUT else Path(file).absolute().parent
     rows, faults = [], []
     for record in (record for record in records if not record.skipped):
         try:
-            rows.append(_row_of(record, folder))
+            rows.append(_row_of(record, folder_of(file)))
         except (SitesiftError, OSError, ValueError, Image.DecompressionBombError) as error:
             faults.append(f"line {record.line}: {error}")
+    refuse_faults(name_of(file), faults)
+    return rows
+
+
+def refuse_faults(name: str, faults: Sequence[str]) -> None:
+    """A result on part of a data set would mislead."""
     if faults:
         more = f"; and {len(faults) - 3:,} more" if len(faults) > 3 else ""
-        raise SitesiftError(f"{name_of(file)}, {'; '.join(faults[:3])}{more}")
-    return rows
+        raise SitesiftError(f"{name}, {'; '.join(faults[:3])}{more}")
 
 
 def _row_of(record: Record, folder: Path) -> _Row:
@@ -164,7 +168,7 @@ def _row_of(record: Record, folder: Path) -> _Row:
         screenshot,
         html and html.parent.resolve() / html.name,
         label,
-        split == "test",
+        split == TEST,
         url,
         cells["group"] or None,
     )

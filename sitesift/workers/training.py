@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -16,20 +16,20 @@ from sitesift.db.trainings import begin_training, end_training
 from sitesift.db.transactions import lock, transact
 from sitesift.errors import SitesiftError
 from sitesift.models import gate
+from sitesift.models.analyser import Analyser
 from sitesift.models.evaluation import results_of
 from sitesift.models.holdout import Page, freeze, shortfall, unseen
 from sitesift.models.modelfile import from_bytes, to_bytes, version_of
 from sitesift.models.origin import Story, with_origin
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes import recipe_named
 from sitesift.models.recipes.base import Lesson, ModelFile, Progress, Trained
 from sitesift.records import Decision, Label
 from sitesift.settings import Settings, cores
+from sitesift.workers.active import equip
 from sitesift.workers.material import Crawl, Material, counted
 from sitesift.workers.table import Table
 from sitesift.workers.versions import Versions, shelve
-
-if TYPE_CHECKING:
-    from sitesift.models.pretrained import Pretrained
 
 # A recipe holds its pages in memory, screenshots included.
 MAX_LABELLED = 10_000
@@ -82,10 +82,8 @@ class Training:
     def _run(self, number: int) -> Report:
         plan = self._plan
         material, pages = self._gather()
-        from sitesift.models.pretrained import Pretrained
-
         self._progress("Loading the models", 0, 1)
-        pretrained = Pretrained.load(self._settings, cores())
+        pretrained = equip(Pretrained.load(self._settings, cores()), self._engine)
         labelled = _balanced(
             [page for page in pages if page.label and not page.frozen], MAX_LABELLED, plan.seed
         )
@@ -99,11 +97,16 @@ class Training:
         content = to_bytes(trained.model)
         model = from_bytes(content, "that was trained")  # The gate tests what the workers would load.
         ruling = self._test(model, material, pages, pretrained)
-        version = version_of(model)
-        ruling = transact(self._engine, lambda c: self._store(c, number, version, content, trained, ruling))
+        kept = content if ruling.decision is Decision.PROMOTED or plan.keep_unpromoted else b""
+        # A table's rows are not sites.
+        trained = replace(trained, model=model, pseudo_labels=() if plan.table else trained.pseudo_labels)
+        ruling = transact(
+            self._engine,
+            lambda c: conclude(c, self._versions, number, self._rival_version, trained, kept, ruling),
+        )
         if ruling.decision is Decision.PROMOTED:
             self._versions.queue_refresh()
-        return Report(version, ruling, len(labelled) + len(pool))
+        return Report(version_of(model), ruling, len(labelled) + len(pool))
 
     def _gather(self) -> tuple[Material, list[Page]]:
         """Every page is on its side, and the sides are stored, before any is learnt from."""
@@ -147,15 +150,13 @@ class Training:
         guessed = {guess.sample for guess in trained.pseudo_labels}
         learnt = [page.marks for page in (*labelled, *(page for page in pool if page.id in guessed))]
         parent = version_of(self._base) if self._base else None
-        counts = Counter(page.label for page in labelled if page.label)
+        counts = Counter(str(page.label) for page in labelled if page.label)
         story = Story(parent, plan.seed, dict(plan.options), dict(counts), tuple(trained.rounds))
         return replace(trained, model=with_origin(trained.model, story, self._base, learnt))
 
     def _test(
         self, model: ModelFile, material: Material, pages: list[Page], pretrained: Pretrained
     ) -> gate.Ruling:
-        from sitesift.models.analyser import Analyser
-
         new, rival = (
             Analyser(each, pretrained, full_ocr=self._settings.full_ocr) for each in (model, self._rival)
         )
@@ -172,30 +173,32 @@ class Training:
             )
         return ruling
 
-    def _store(
-        self,
-        connection: Connection,
-        number: int,
-        version: str,
-        content: bytes,
-        trained: Trained,
-        ruling: gate.Ruling,
-    ) -> gate.Ruling:
-        lock(connection, "models")
-        starter = self._versions.starter
-        # The new version is active already if this transaction is being repeated.
-        overtaken = (shelf.promoted(connection) or starter) not in (self._rival_version, version)
-        if overtaken and ruling.decision is Decision.PROMOTED:
-            reason = f"the active model changed during the training; it was {ruling.reason}"
-            ruling = gate.Ruling(Decision.UNDECIDED, reason, ruling.figures)
-        won = ruling.decision is Decision.PROMOTED
-        shelve(connection, version, trained.model, content if won or self._plan.keep_unpromoted else b"")
-        guesses = () if self._plan.table else trained.pseudo_labels  # A table's rows are not sites.
-        rounds = [asdict(each) for each in trained.rounds]
-        end_training(connection, number, guesses, version=version, rounds=rounds, **ruling._asdict())
-        if won:
-            shelf.promote(connection, version, starter)
-        return ruling
+
+def conclude(
+    connection: Connection,
+    versions: Versions,
+    training: int,
+    rival: str,
+    trained: Trained,
+    content: bytes,
+    ruling: gate.Ruling,
+) -> gate.Ruling:
+    """Stores the model and the record of its training, and promotes it if it won."""
+    lock(connection, "models")
+    version, starter = version_of(trained.model), versions.starter
+    # The new version is active already if this transaction is being repeated.
+    overtaken = (shelf.promoted(connection, versions.task) or starter) not in (rival, version)
+    if overtaken and ruling.decision is Decision.PROMOTED:
+        reason = f"the active model changed during the training; it was {ruling.reason}"
+        ruling = gate.Ruling(Decision.UNDECIDED, reason, ruling.figures)
+    shelve(connection, version, trained.model, content)
+    rounds = [asdict(each) for each in trained.rounds]
+    end_training(
+        connection, training, trained.pseudo_labels, version=version, rounds=rounds, **ruling._asdict()
+    )
+    if ruling.decision is Decision.PROMOTED:
+        shelf.promote(connection, version, starter, versions.task)
+    return ruling
 
 
 def _balanced(pages: Sequence[Page], limit: int, seed: int) -> list[Page]:

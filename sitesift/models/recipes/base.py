@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
 
-from sitesift.records import Capture, Label, PseudoLabel, Round, Sample, Verdict
+from sitesift.records import PAGE, Capture, Label, PseudoLabel, Round, Sample, Verdict
 
 if TYPE_CHECKING:
     from sitesift.models.pretrained import Pretrained
@@ -22,6 +22,10 @@ class ModelFile:
     recipe: str
     arrays: Mapping[str, NDArray[Any]]
     facts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str:
+        return str(self.facts.get("task", PAGE))
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sitesift.errors import SitesiftError
+from sitesift.records import PAGE
 
 if TYPE_CHECKING:
     from sitesift.models.tasks.base import Task
 
-PAGE = "page"
-"""The task of the models in `recipes`, which learn from the crawl."""
 TEXT_TASKS = ("headline", "complaint")
 IMAGE_TASKS = ("banner", "spam")
 TASKS = (*TEXT_TASKS, *IMAGE_TASKS)
+IN_SCANS = ("headline", "banner")
 
 
 def task_named(name: str) -> Task[Any, Any]:
