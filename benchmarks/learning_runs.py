@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks.composed import Composed
-from sitesift.models.evaluation import LABELS, Result, results_of
+from sitesift.models.evaluation import Result, results_of
 from sitesift.models.families import split
 from sitesift.models.pretrained import Pretrained
 from sitesift.models.published.fusing import weigh
@@ -56,8 +56,8 @@ class Run:
 def _reweighed(verdict: Verdict, weights: Mapping[str, float]) -> Verdict:
     """From these views only. If they abstain that is a mistake, so that all rows count the same pages."""
     given = {view: verdict.scores.get(view) for view in weights}
-    opinions = {view: np.array([[s[label] for label in LABELS]]) for view, s in given.items() if s}
-    return replace(verdict, label=LABELS[weigh(opinions, weights).choices[0]] if opinions else None)
+    opinions = {view: np.array([[s[label] for label in Label]]) for view, s in given.items() if s}
+    return replace(verdict, label=list(Label)[weigh(opinions, weights).choices[0]] if opinions else None)
 
 
 def _corrupting(share: float, seed: int) -> Policy:

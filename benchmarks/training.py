@@ -1,7 +1,6 @@
 """Trains a model on some of the corpus. What the pretrained parts compute is kept for the next one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +30,8 @@ class Remembering:
 
 def remembering_pretrained() -> Pretrained:
     loaded = Pretrained.load(load_settings(), cores())
-    image: Any = Remembering(loaded.image)
-    return replace(loaded, text=Remembering(loaded.text), image=image)
+    vars(loaded).update(text=Remembering(loaded.text), image=Remembering(loaded.image))
+    return loaded
 
 
 class Trainer:

@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cachetools import TTLCache
 
 from sitesift.models.pretrained import Pretrained
+from sitesift.models.tasks.base import Classifier
 from sitesift.settings import Settings, cores
-
-if TYPE_CHECKING:
-    pass
 
 KEPT_SECONDS = 60
 """Then it is read again, in case another model was promoted. The encoders stay loaded."""
@@ -19,7 +17,7 @@ KEPT_SECONDS = 60
 class Classifiers:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._pretrained = settings, Pretrained(settings, cores())
-        self._loaded = TTLCache[str, "Classifier[Any, Any]"](maxsize=8, ttl=KEPT_SECONDS)
+        self._loaded = TTLCache[str, Classifier[Any, Any]](maxsize=8, ttl=KEPT_SECONDS)
         self._lock = threading.Lock()
 
     def classify(self, task: str, items: Sequence[Any]) -> list[Any]:
