@@ -45,6 +45,14 @@ class State(StrEnum):
     CRASHED = "crashed"
 
 
+class Profile(StrEnum):
+    """Who a visit appears to come from."""
+
+    DESKTOP = "desktop"
+    PHONE = "phone"
+    CRAWLER = "crawler"
+
+
 class Outcome(StrEnum):
     """What became of a line of input."""
 
@@ -97,6 +105,7 @@ class Job:
     """Visits that ended in a passing failure."""
     crashes: int
     """Times that a worker or its browser died while holding it."""
+    profile: Profile = Profile.DESKTOP
 
 
 class Box(NamedTuple):
@@ -196,6 +205,8 @@ class Finding:
     hidden: str | None
     place: str = ""
     """Where in the page it is."""
+    seen_by: str = ""
+    """The profiles that were shown it, if others were not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,6 +223,11 @@ class Verdict:
     screen_lines: tuple[OcrLine, ...] | None = None
     """The OCR of the whole screenshot, if the model needed it."""
     model: str | None = None
+    cloaked: bool | None = None
+    visits: dict[Profile, Verdict] = field(default_factory=dict)
+    """With several profiles, the verdict on each visit alone."""
+    profile: Profile = Profile.DESKTOP
+    """The visit that shows what the site is."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

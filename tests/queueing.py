@@ -10,7 +10,7 @@ from sitesift.db import captures, claims, enqueue, leases, pacing, refresh, tran
 from sitesift.db.query import run_query
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
-from sitesift.records import Capture, Document, Label, State, Verdict
+from sitesift.records import Capture, Document, Label, Profile, State, Verdict
 
 PAGE = Capture("https://a.example/", State.OK, document=Document("Title"), html="<p>Hi", screenshot=b"pixels")
 DEAD = Capture("https://a.example/", State.DNS_ERROR, ("no such name",))
@@ -49,6 +49,15 @@ class Queue:
         self.store(*self.claim(stage=Stage.REPLAY if archive else Stage.CAPTURE), capture)
         for job in self.claim(stage=Stage.ANALYSE):
             self.finish(job, verdict)
+
+    def scan_profiles(self, url, verdict=NORMAL, pages=(PAGE, PAGE, PAGE), **order):
+        """`pages` are what each profile gets. Unless the verdict says what each came to, all are alike."""
+        assert self.add(url, all_profiles=True, **order) == [None]
+        for page in pages:
+            self.do(captures.store_capture, *self.claim(), page, "direct")
+        visits = verdict.visits or dict.fromkeys(Profile, verdict)
+        judged = replace(verdict, visits=visits, cloaked=bool(verdict.cloaked))
+        self.finish(*self.claim(stage=Stage.ANALYSE), judged)
 
     def sql(self, query):
         with run_query(self.engine, query) as (_, rows):

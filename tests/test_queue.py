@@ -57,7 +57,7 @@ def test_a_stale_token_changes_nothing(queue):
     assert queue.store(fresh)
     assert not queue.store(fresh)
     stale, fresh = lose_and_reclaim(Stage.ANALYSE)
-    assert queue.do(captures.load_capture, stale) is None
+    assert queue.do(captures.load_visits, stale) == {}
     assert [queue.finish(stale, GAMBLING), queue.finish(fresh, NORMAL), queue.finish(fresh)] == [0, 1, 0]
     assert queue.sql("SELECT label FROM verdict_history") == [("normal",)]
 

@@ -140,7 +140,7 @@ def test_a_refresh_has_what_ocr_read_and_leaves_the_page_as_old_as_it_was(school
     school.now += 8 * 86400
     school.versions.promote(take_in(SMALL))
     (job,) = school.claim(stage=Stage.ANALYSE)
-    capture = school.do(captures.load_capture, job)
+    (capture,) = school.do(captures.load_visits, job).values()
     assert (capture.picture_lines, capture.screen_lines) == ((in_picture,), (on_screen,))
     school.finish(job)
     assert school.add("https://a.example/") == [None]

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from queueing import DEAD, GAMBLING, NORMAL, PAGE, Queue
@@ -11,15 +12,17 @@ from sqlalchemy import inspect
 
 from sitesift.cli.output import print_rows
 from sitesift.db.engine import open_database
+from sitesift.db.frontier import Lead, record_leads
 from sitesift.db.labels import Given, store_labels
 from sitesift.db.query import run_query
 from sitesift.db.shelf import register_model
 from sitesift.db.trainings import begin_training, end_training
+from sitesift.db.transactions import moment
 from sitesift.records import Finding, Hop, Label, Origin, PseudoLabel
 from sitesift.settings import load_settings
 
 DOC = (Path(__file__).parents[1] / "docs/sql.md").read_text()
-ORDER = {"verdict_history": "verdict_id"}
+ORDER = {"verdict_history": "verdict_id", "visits": "profile"}
 
 
 def documented_columns():
@@ -48,6 +51,11 @@ def engines(new_postgresql_database, tmp_path_factory):
             queue.scan("https://casino.example/", replace(GAMBLING, scores=scores, model="v1"), page)
             queue.scan("https://school.example/", replace(NORMAL, findings=(finding,), needs_review=True))
             queue.scan("https://gone.example/", capture=DEAD)
+            queue.scan_profiles("https://shop.example/", pages=(PAGE, page, DEAD))
+            farm = SimpleNamespace(site_id=1, scanned_at=queue.do(moment))
+            queue.do(
+                record_leads, farm, 1, [Lead("https://b.example/", "b.example", "link", "B", "followed")]
+            )
             queue.add("https://waiting.example/")
             ((casino,),) = queue.sql("SELECT site_id FROM verdict_history WHERE model = 'v1'")
             queue.do(store_labels, [Given(casino, Label.ATTRACTION, "mirrors")], Origin.IMPORT, "labels.csv")
@@ -96,4 +104,4 @@ def test_findings_and_counts(engines):
     for queue in map(Queue, engines):
         found = queue.sql("SELECT host, label, text, hidden FROM findings")
         assert found == [("school.example", "gambling", "赌场", "off-screen")]
-        assert queue.sql("SELECT * FROM queue_status") == [("list", 1, 0, 3)]
+        assert queue.sql("SELECT * FROM queue_status") == [("list", 1, 0, 4)]

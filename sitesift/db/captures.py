@@ -15,8 +15,9 @@ from sitesift.db.tables import blobs, captures, jobs, models, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock, upsert
 from sitesift.db.verdicts import finish
+from sitesift.db.visits import NEXT_PROFILE, group_of, next_visit, start_group
 from sitesift.errors import SitesiftError
-from sitesift.records import Capture, Document, Hop, Job, OcrLine, State, Verdict
+from sitesift.records import Capture, Document, Hop, Job, OcrLine, Profile, State, Verdict
 
 DOCUMENT = TypeAdapter(Document)
 LINES = TypeAdapter(tuple[OcrLine, ...] | None)
@@ -27,7 +28,7 @@ class PurgedMeanwhile(SitesiftError):
 
 
 def store_capture(connection: Connection, job: Job, capture: Capture, route: str) -> bool:
-    """Passes the job on to analysis, or ends it if there is no page. False if the lease was lost."""
+    """Passes the job on to its next visit or to analysis, or ends it. False if the lease was lost."""
     contents = {}
     if capture.screenshot or capture.state is State.OK:
         contents = {
@@ -64,34 +65,43 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         "dead_end": capture.dead_end,
         "passing": capture.passing,
         "title": capture.document.title,
+        "profile": job.profile,
+        "visit_group": row.visit_group,
     }
-    capture_id = connection.scalar(insert(captures).returning(captures.c.id), values | hashes)
+    capture_id = connection.execute(insert(captures).returning(captures.c.id), values | hashes).scalar_one()
+    group = row.visit_group or capture_id
+    if row.all_profiles and not row.visit_group:
+        start_group(connection, group)
+    # A host that cannot be reached has not learnt who is calling, so it would treat the others alike.
+    is_compared = row.all_profiles and bool(row.visit_group or capture.chain or packed)
+    if is_compared and job.profile in NEXT_PROFILE:
+        connection.execute(update(jobs).where(held(job)).values(next_visit(job.profile, group)))
+        return True
     changes = Changes({(row.list, row.stage, ""): -1, (row.list, Stage.ANALYSE, ""): 1})
-    moved = (
-        update(jobs)
-        .where(held(job))
-        .values(stage=Stage.ANALYSE, capture_id=capture_id, due_at=now, crashes=0)
-    )
-    if packed:
+    moved = update(jobs).where(held(job)).values(stage=Stage.ANALYSE, capture_id=group, due_at=now, crashes=0)
+    if packed or is_compared:
         connection.execute(moved.values(UNLEASED))
         count(connection, changes)
     else:
         connection.execute(moved)
-        finish(connection, [(job, Verdict(capture.state, capture.notes))], changes)
+        verdict = Verdict(capture.state, capture.notes, cloaked=False if row.all_profiles else None)
+        finish(connection, [(job, verdict)], changes)
     return True
 
 
-def load_capture(connection: Connection, job: Job) -> Capture | None:
-    """What analysis needs, which leaves out the HTML. None if the lease was lost."""
-    capture_id = connection.scalar(select(jobs.c.capture_id).where(held(job)))
-    with suppress(PurgedMeanwhile):  # Its job went with it.
-        return None if capture_id is None else read_capture(connection, capture_id)
-    return None
+def load_visits(connection: Connection, job: Job) -> dict[Profile, Capture]:
+    """What analysis needs, which leaves out the HTML. Empty if the lease was lost."""
+    if capture_id := connection.scalar(select(jobs.c.capture_id).where(held(job))):
+        group = group_of(connection, capture_id) or {Profile.DESKTOP: capture_id}
+        with suppress(PurgedMeanwhile):  # Its job went with it.
+            return {profile: read_capture(connection, member) for profile, member in group.items()}
+    return {}
 
 
 def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:
     """Of those in the state `ok`."""
     found = select(captures.c.id).filter_by(site_id=site_id, archive=archive, state=State.OK, purged=False)
+    found = found.filter_by(profile=Profile.DESKTOP)
     latest: int | None = connection.scalar(found.order_by(captures.c.id.desc()).limit(1))
     return latest
 
@@ -109,6 +119,7 @@ def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = 
     row = connection.execute(
         select(captures, picture_lines.label("picture_lines")).where(captures.c.id == capture_id)
     ).one()
+    has_page = row.document is not None or row.purged
     return Capture(
         final_url=row.final_url,
         state=State(row.state),
@@ -118,11 +129,16 @@ def read_capture(connection: Connection, capture_id: int, *, screenshot: bool = 
         chain=tuple(Hop(**hop) for hop in row.chain),
         certificate_error=row.certificate_error,
         dead_end=State(row.dead_end) if row.dead_end else None,
-        document=DOCUMENT.validate_json(load_blob(connection, row.document)),
-        screenshot=load_blob(connection, row.screenshot) if screenshot else b"",
+        document=load_document(connection, row.document) if has_page else Document(),
+        screenshot=load_blob(connection, row.screenshot) if screenshot and has_page else b"",
+        passing=row.passing,
         picture_lines=LINES.validate_python(row.picture_lines),
         screen_lines=LINES.validate_python(row.screen_lines),
     )
+
+
+def load_document(connection: Connection, sha256: bytes) -> Document:
+    return DOCUMENT.validate_json(load_blob(connection, sha256))
 
 
 def load_blob(connection: Connection, sha256: bytes) -> bytes:

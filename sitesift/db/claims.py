@@ -12,7 +12,7 @@ from sitesift.db.pacing import Pacer
 from sitesift.db.tables import jobs, sites
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import clock, lock
-from sitesift.records import Job
+from sitesift.records import Job, Profile
 
 # How many jobs beyond those it needs a claim looks at, in each of its tries.
 WINDOWS = (0, 32, 256, 2048)
@@ -56,9 +56,8 @@ class _Hand:
             kept_apart = min(row.crashes, max(self._crashes, default=0)) >= SUSPECT
             if not kept_apart and (pacer is None or pacer.admit(row.id, row.host)):
                 self._crashes.append(row.crashes)
-                self.picked.append(
-                    Job(row.id, self._token, row.url, row.bare, row.archive, row.failures, row.crashes)
-                )
+                tries = (row.failures, row.crashes, Profile(row.profile))
+                self.picked.append(Job(row.id, self._token, row.url, row.bare, row.archive, *tries))
         return [job.id for job in self.picked[before:]]
 
 
@@ -94,7 +93,7 @@ def _lines(
     """Each lane, with a query for a stretch of its index: by priority, and booked turns first."""
     scope = [jobs.c.stage == wanted.stage, *([jobs.c.run == wanted.run] if wanted.run else [])]
     due = (
-        select(*jobs.c["id", "bare", "archive", "failures", "crashes"], *sites.c["url", "host"])
+        select(*jobs.c["id", "bare", "archive", "failures", "crashes", "profile"], *sites.c["url", "host"])
         .select_from(jobs.join(sites))
         .where(*scope, jobs.c.due_at <= now, jobs.c.token.is_(None))
         .order_by(jobs.c.due_at, jobs.c.id)

@@ -14,10 +14,12 @@ from sitesift.db.storable import clean
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock
+from sitesift.db.visits import want_all_profiles
 from sitesift.records import State
 
 # The fault may have been our own network's, so a failure that often clears is not kept for long.
 PASSING_MAX_AGE = timedelta(hours=1)
+DISCOVERY_BUDGET = 1000
 
 
 class Wanted(NamedTuple):
@@ -57,6 +59,11 @@ class Order:
     route: str | None = None
     """If given, a failure seen under other network settings is not a fresh result."""
     dry_run: bool = False
+    all_profiles: bool = False
+    discover: int = 0
+    """How many links deep to follow what its pages lead to."""
+    budget: int = DISCOVERY_BUDGET
+    """The most pages that this may add."""
 
 
 def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> list[Placed]:
@@ -66,6 +73,10 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
     now = clock(connection)
     hashes = [_hash_of(wanted.url) for wanted in batch]
     site_ids = _site_ids(connection, among(connection, sites.c.url_hash, hashes))
+    if order.all_profiles and not order.dry_run:
+        # First, so that a job which ends meanwhile is seen as a result that lacks them.
+        live = (url_hash for url_hash, wanted in zip(hashes, batch, strict=True) if not wanted.archive)
+        want_all_profiles(connection, [site_ids[url_hash] for url_hash in live if url_hash in site_ids])
     waiting, refreshing, fresh = _known(connection, list(site_ids.values()), order, now)
     if not order.dry_run:
         site_ids |= _add_sites(
@@ -136,7 +147,7 @@ def _known(
     )
     results = connection.execute(
         select(*captures.c["site_id", "archive", "scanned_at", "route", "dead_end", "passing"])
-        .add_columns(verdicts.c.state)
+        .add_columns(captures.c.visit_group, verdicts.c.state)
         .select_from(verdicts.join(captures))
         .where(verdicts.c.id.in_(latest))
     )
@@ -152,6 +163,8 @@ def _is_fresh(result: Row[*tuple[Any, ...]], order: Order, now: datetime) -> boo
     perhaps_ours = result.state == State.CRASHED or (result.archive and result.state == State.TIMEOUT)
     if result.archive and not perhaps_ours:
         return order.max_age > timedelta(0)
+    if order.all_profiles and not (result.archive or result.visit_group):
+        return False
     failed = result.state != State.OK or result.dead_end is not None
     if failed and order.route not in (None, result.route):
         return False
@@ -213,8 +226,7 @@ def add_jobs(connection: Connection, new: Sequence[NewJob], order: Order) -> Non
     for (stage, archive), group in alike.items():
         varying = ("site_id", "bare", "capture_id") if stage is Stage.ANALYSE else ("site_id", "bare")
         columns = {name: [getattr(job, name) for job in group] for name in varying}
-        insert_columns(
-            connection, jobs, columns, stage=stage, archive=archive, due_at=clock(connection), **shared
-        )
+        kind = {"stage": stage, "archive": archive, "all_profiles": order.all_profiles and not archive}
+        insert_columns(connection, jobs, columns, due_at=clock(connection), **kind, **shared)
         changes[order.list, stage, ""] += len(group)
     count(connection, changes)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Executable, case, exists, select, union
 
 from sitesift.db.bulk import among
 from sitesift.db.labels import CURRENT
-from sitesift.db.tables import captures, labels, sites, verdicts
+from sitesift.db.tables import VISIT, captures, labels, sites, verdicts
 from sitesift.db.verdicts import AnyRow
 from sitesift.records import Label, State
 
@@ -76,7 +76,7 @@ def known_pages(connection: Connection, site_ids: Collection[int]) -> list[Known
     rows = (
         select(sites.c.id.label("site_id"), *sites.c["url", "host"])
         .add_columns(labels.c.label.label("given"), labels.c.labelled_at)
-        .add_columns(*captures.c["id", "archive", "scanned_at", "final_url", "status"])
+        .add_columns(VISIT.label("id"), *captures.c["archive", "scanned_at", "final_url", "status"])
         .add_columns(case((led_on, captures.c.chain)).label("chain"))
         .add_columns(*verdicts.c["state", "label", "needs_review", "tampered", "overruled", "held"])
         .select_from(
@@ -85,7 +85,7 @@ def known_pages(connection: Connection, site_ids: Collection[int]) -> list[Known
             .outerjoin(verdicts, verdicts.c.capture_id == captures.c.id)
         )
         .where(among(connection, sites.c.id, list(site_ids)))
-        .order_by(sites.c.id, captures.c.id, verdicts.c.id)
+        .order_by(sites.c.id, VISIT, verdicts.c.id)
     )
     histories = groupby(_stream(connection, rows), attrgetter("site_id"))
     return [_sum_up(list(history)) for _, history in histories]

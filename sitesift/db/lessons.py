@@ -12,6 +12,8 @@ from sitesift.db.transactions import upsert
 from sitesift.records import Label, State
 
 _PRIME = 2**31 - 1
+# A cloaked site has several faces, and its label may be meant for another than the one that was kept.
+_ONE_FACE = verdicts.c.cloaked.is_not(True)
 
 
 class StoredPage(NamedTuple):
@@ -36,6 +38,7 @@ def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
         select(captures.c.id)
         .join(verdicts)
         .where(captures.c.site_id == labels.c.site_id, verdicts.c.state == State.OK, ~captures.c.purged)
+        .where(_ONE_FACE)
         .limit(1)
     )
     before = good.where(captures.c.scanned_at <= labels.c.labelled_at).order_by(captures.c.id.desc())
@@ -66,6 +69,7 @@ def sample_pool(connection: Connection, size: int, seed: int) -> list[StoredPage
         .where(text("verdicts.is_current"), verdicts.c.state == State.OK, verdicts.c.origin.is_(None))
         .where(~select(sides).where(sides.c.site_id == verdicts.c.site_id, sides.c.frozen).exists())
         .where(select(captures).where(captures.c.id == verdicts.c.capture_id, ~captures.c.purged).exists())
+        .where(_ONE_FACE)
         .order_by(shuffled)
         .limit(size)
     )

@@ -7,12 +7,25 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, exists, false, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    FromClause,
+    delete,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    true,
+    update,
+)
 
 from sitesift.db.bulk import among
 from sitesift.db.chores import take_turn
 from sitesift.db.labels import lock_sites
-from sitesift.db.tables import blobs, captures, jobs, mirror_marks, sites, verdicts
+from sitesift.db.tables import VISIT, blobs, captures, jobs, mirror_marks, sites, verdicts
 from sitesift.db.tallies import Stage, count
 from sitesift.db.transactions import lock, transact
 
@@ -59,21 +72,28 @@ def purge(engine: Engine, scope: Scope, *, dry_run: bool = False) -> Purged:
 
 
 def _next_batch(connection: Connection, scope: Scope, after: int) -> Sequence[int]:
-    found = select(captures.c.id).where(captures.c.id > after)
-    if scope.before:
-        found = found.where(captures.c.scanned_at < scope.before)
+    # A group goes whole: judged again, a part of it could give another verdict.
+    other = captures.alias()
+    in_group = exists().where(other.c.visit_group == captures.c.visit_group, _is_in(scope, other))
+    found = select(captures.c.id).where(captures.c.id > after, _is_in(scope, captures) | in_group)
     # A named site may have been purged by age, which leaves its title and quotations.
-    found = found.where(_is_at(scope) if scope.is_named else captures.c.document.is_not(None))
+    if not scope.is_named:
+        found = found.where(captures.c.document.is_not(None))
     return connection.scalars(found.order_by(captures.c.id).limit(BATCH)).all()
 
 
-def _is_at(scope: Scope) -> ColumnElement[bool]:
+def _is_in(scope: Scope, table: FromClause) -> ColumnElement[bool]:
+    is_old = table.c.scanned_at < scope.before if scope.before else true()
+    return is_old & _is_at(scope, table) if scope.is_named else is_old
+
+
+def _is_at(scope: Scope, table: FromClause) -> ColumnElement[bool]:
     asked = select(sites.c.id).where(sites.c.host.in_(scope.hosts) | sites.c.url.in_(scope.urls))
     starts = [
         f"{scheme}://{host}{end}" for scheme in ("http", "https") for host in scope.hosts for end in "/:"
     ]
-    at_hosts = or_(false(), *(captures.c.final_url.startswith(start, autoescape=True) for start in starts))
-    return captures.c.site_id.in_(asked) | captures.c.final_url.in_(scope.urls) | at_hosts
+    at_hosts = or_(false(), *(table.c.final_url.startswith(start, autoescape=True) for start in starts))
+    return table.c.site_id.in_(asked) | table.c.final_url.in_(scope.urls) | at_hosts
 
 
 def _purge(
@@ -84,7 +104,8 @@ def _purge(
         connection.exec_driver_sql("PRAGMA secure_delete=ON")
     lock(connection, "enqueue")
     lock(connection, "blobs")
-    unjudged = exists().where(jobs.c.capture_id == captures.c.id, ~jobs.c.refresh)
+    in_hand = func.coalesce(jobs.c.capture_id, jobs.c.visit_group)
+    unjudged = exists().where(jobs.c.site_id == captures.c.site_id, in_hand == VISIT, ~jobs.c.refresh)
     rows = connection.execute(
         select(*captures.c["id", "site_id"], *CONTENT).where(captures.c.id.in_(batch), ~unjudged)
     ).all()

@@ -45,7 +45,7 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
     """
     lock(connection, "enqueue")
     failed = (
-        select(*captures.c["id", "site_id", "archive", "bare", "list", "document"])
+        select(*captures.c["id", "site_id", "archive", "bare", "list", "document", "visit_group"])
         .add_columns(verdicts.c.state.label("result"))
         .select_from(verdicts.join(captures))
         .where(text("is_current"), verdicts.c.site_id > after)
@@ -65,14 +65,14 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         failed = failed.where(captures.c.archive == "", captures.c.scanned_at < wanted.before)
     rows = connection.execute(failed.order_by(verdicts.c.site_id).limit(BATCH)).all()
 
-    by_list: dict[str, list[NewJob]] = defaultdict(list)
+    by_list: dict[tuple[str, bool], list[NewJob]] = defaultdict(list)
     for row in rows:
         only_analysis_failed = row.result == State.CRASHED and row.document is not None and not wanted.before
-        by_list[row.list].append(
+        by_list[row.list, row.visit_group is not None].append(
             NewJob(row.site_id, row.archive, row.bare, row.id if only_analysis_failed else None)
         )
-    for name, new in sorted(by_list.items()):
-        order = Order(name, timedelta(0), wanted.priority)
+    for (name, all_profiles), new in sorted(by_list.items()):
+        order = Order(name, timedelta(0), wanted.priority, all_profiles=all_profiles)
         doable = [job for job in new if job.stage is not Stage.REPLAY]
         drop_refreshes(connection, doable)
         add_jobs(connection, doable, order)

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     UniqueConstraint,
     false,
+    func,
     text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -73,6 +74,10 @@ jobs = Table(
     Column("token", CleanText),
     Column("lease_until", Double),
     Column("refresh", Boolean, nullable=False, server_default=false()),  # See refresh.py.
+    # See visits.py.
+    Column("all_profiles", Boolean, nullable=False, server_default=false()),
+    Column("profile", CleanText, nullable=False, server_default="desktop"),
+    Column("visit_group", BigInteger),
     UniqueConstraint("site_id", "archive"),
     CheckConstraint("(stage = 'analyse') = (capture_id IS NOT NULL)", name="analysis_has_a_capture"),
     CheckConstraint("(token IS NULL) = (lease_until IS NULL)", name="token_has_a_lease"),
@@ -127,11 +132,18 @@ captures = Table(
     Column("bare", Boolean, nullable=False, server_default=false()),
     Column("screen_lines", OptionalJson),
     Column("purged", Boolean, nullable=False, server_default=false()),
+    Column("profile", CleanText, nullable=False, server_default="desktop"),
+    # Where all profiles were asked for: the id of the desktop's capture.
+    Column("visit_group", BigInteger),
+    _partial_index("captures_by_visit_group", "visit_group", where="visit_group IS NOT NULL"),
     Index("captures_by_list", "list", "id"),
     _partial_index("captures_by_document", "document", where="document IS NOT NULL"),
     _partial_index("captures_by_html", "html", where="html IS NOT NULL"),
     _partial_index("captures_by_screenshot", "screenshot", where="screenshot IS NOT NULL"),
 )
+
+VISIT = func.coalesce(captures.c.visit_group, captures.c.id)
+"""The same for the captures that are judged together."""
 
 verdicts = Table(
     "verdicts",
@@ -165,6 +177,7 @@ verdicts = Table(
     _partial_index("verdicts_by_state", "state", "capture_id", where="is_current"),
     _partial_index("verdicts_by_mirror", "mirror_group", "capture_id", where="is_current"),
     _partial_index("verdicts_tampered", "capture_id", where="is_current AND tampered"),
+    _partial_index("verdicts_cloaked", "capture_id", where="is_current AND cloaked"),
     _partial_index("verdicts_overruled", "capture_id", where="is_current AND origin IS NOT NULL"),
     _partial_index("verdicts_in_doubt", "confidence", "capture_id", where="is_current AND needs_review"),
     _partial_index("verdicts_to_review", "capture_id", where="is_current AND needs_review"),
@@ -178,6 +191,63 @@ verdicts = Table(
         sqlite_where=text("is_current"),
         postgresql_where=text("is_current"),
     ),
+)
+
+# What the model last made of each capture of a visit group, taken alone.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True, autoincrement=False),
+    Column("state", CleanText, nullable=False),
+    Column("label", CleanText),
+    Column("confidence", Double),
+    Column("tampered", Boolean, nullable=False),
+    Column("scores", Json, nullable=False),
+)
+
+# One command's `--discover`, with what is left of its budget; see frontier.py.
+discoveries = Table(
+    "discoveries",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("is_scan", Boolean, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("budget", Integer, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("max_age", Double, nullable=False),
+    Column("all_profiles", Boolean, nullable=False),
+    Column("used_at", Double, nullable=False),
+)
+
+# The pages of a discovery, in the order found. A pending one has yet to have its links followed.
+frontier = Table(
+    "frontier",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("discovery", ForeignKey("discoveries.id"), nullable=False),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("archive", CleanText, nullable=False),
+    Column("owner", CleanText, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("pending", Boolean, nullable=False),
+    Index("frontier_by_discovery", "discovery", "owner"),
+    _partial_index("frontier_pending", "discovery", "id", where="pending"),
+)
+
+# Who links to whom.
+leads = Table(
+    "leads",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("target", CleanText, nullable=False),
+    Column("owner", CleanText, nullable=False),
+    Column("kind", CleanText, nullable=False),
+    Column("text", CleanText, nullable=False),
+    Column("outcome", CleanText, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("seen_at", Time, nullable=False),
+    Index("leads_by_owner", "owner", "id"),
 )
 
 models = Table(

@@ -13,7 +13,7 @@ from sitesift.db.labels import CURRENT
 from sitesift.db.tables import captures, labels, pseudo_labels, trainings
 from sitesift.db.transactions import moment, transact
 from sitesift.errors import SitesiftError
-from sitesift.records import PseudoLabel, State
+from sitesift.records import Profile, PseudoLabel, State
 
 LOCK_KEY = int.from_bytes(b"sift-lrn")
 MAX_ATTEMPTS = 3
@@ -75,9 +75,8 @@ def has_new_pages(connection: Connection, wanted: int) -> bool:
     attempts = select(newest).where(newest.is_not(None)).order_by(newest.desc()).limit(1)
     ended, given_up = attempts.where(trainings.c.reason.is_not(None)), attempts.offset(MAX_ATTEMPTS - 1)
     seen = max(connection.scalar(query) or 0 for query in (ended, given_up))
-    return _has(
-        connection, select(captures.c.id).where(captures.c.id > seen, captures.c.state == State.OK), wanted
-    )
+    good = select(captures.c.id).filter_by(state=State.OK, profile=Profile.DESKTOP)
+    return _has(connection, good.where(captures.c.id > seen), wanted)
 
 
 def has_labels(connection: Connection, wanted: int) -> bool:

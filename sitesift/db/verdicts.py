@@ -13,6 +13,7 @@ from sitesift.db.overruling import overrule
 from sitesift.db.tables import captures, jobs, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock
+from sitesift.db.visits import group_of, store_sightings
 from sitesift.records import Job, OcrLine, State, Verdict
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -46,8 +47,14 @@ def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime,
     if job.refresh and current and (current.capture_id != job.capture_id or verdict.state is State.CRASHED):
         return False
     fields: dict[str, Any] = asdict(verdict) | {"tampered": bool(verdict.findings)}
+    del fields["visits"], fields["profile"]
+    capture_id = job.capture_id
+    if verdict.visits:
+        group = group_of(connection, capture_id)
+        store_sightings(connection, group, verdict.visits)
+        capture_id = group[verdict.profile]
     if fields.pop("screen_lines") is not None:
-        store_screen_lines(connection, job.capture_id, verdict.screen_lines or ())
+        store_screen_lines(connection, capture_id, verdict.screen_lines or ())
     if given := current_labels(connection, [job.site_id]).get(job.site_id):
         fields |= overrule(fields, given.label, given.origin)
     # A page from an archive does not retire the verdict of a live visit.
@@ -57,7 +64,7 @@ def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime,
     if is_current and current:
         connection.execute(update(verdicts).where(verdicts.c.id == current.id).values(is_current=False))
         changes[current.list, Stage.DONE, current.label or current.state] -= 1
-    place = {"site_id": job.site_id, "capture_id": job.capture_id, "is_current": is_current, "judged_at": now}
+    place = {"site_id": job.site_id, "capture_id": capture_id, "is_current": is_current, "judged_at": now}
     connection.execute(insert(verdicts), place | fields)
     return True
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sitesift.db.captures import load_capture
+from sitesift.db.captures import load_visits
 from sitesift.db.engine import engine_for
 from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.tallies import Stage
@@ -13,7 +13,7 @@ from sitesift.db.transactions import transact
 from sitesift.db.verdicts import finish
 from sitesift.errors import SitesiftError
 from sitesift.logs import log_event
-from sitesift.records import Capture, Job, State, Verdict
+from sitesift.records import Capture, Job, Profile, State, Verdict
 from sitesift.settings import Settings
 from sitesift.workers.duty import serve
 from sitesift.workers.shift import Shift
@@ -50,8 +50,8 @@ class Analysis:
             if job.crashes >= MAX_CRASHES:
                 reason = f"set aside: analysis failed {job.crashes} times on this page"
                 self._store([(job, Verdict(State.CRASHED, (reason,)))])
-            elif capture := transact(self._shift.engine, partial(load_capture, job=job)):
-                pages[job] = capture
+            elif visits := transact(self._shift.engine, partial(load_visits, job=job)):
+                pages[job] = visits[Profile.DESKTOP]
             else:
                 self._shift.settle([job], lambda _: None)
         if pages:

@@ -95,7 +95,7 @@ class Crawl(Material):
         self._engine = engine
         stored, unusable = transact(engine, lessons.labelled_pages)
         waiting = f"{unusable:,} label{'s have' if unusable > 1 else ' has'} no usable page yet"
-        self.notes = [f"{waiting}: not scanned, never in the state ok, or purged"] if unusable else []
+        self.notes = [f"{waiting}: not scanned, never ok, cloaked, or purged"] if unusable else []
         if elsewhere := sum(map(_speaks_of_another_site, stored)):
             self.notes.append(f"Left out, as labelled normal but leading to another site: {elsewhere:,}")
             stored = list(filterfalse(_speaks_of_another_site, stored))
