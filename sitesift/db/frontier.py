@@ -87,7 +87,7 @@ def add_members(connection: Connection, key: str, new: Sequence[Member], depth: 
 
 
 def ready(connection: Connection, key: str, limit: int) -> list[AnyRow]:
-    """The next pages, up to the first that awaits its result: a fixed order spends the budget alike each time."""
+    """The next pages, up to the first that awaits its result. In a fixed order, each run spends alike."""
     waits = exists().where(jobs.c.site_id == frontier.c.site_id, jobs.c.archive == frontier.c.archive)
     rows = select(frontier, waits.label("waits")).where(frontier.c.discovery == key, PENDING)
     found = connection.execute(rows.order_by(frontier.c.id).limit(limit)).all()
