@@ -7,6 +7,9 @@ from typing import NamedTuple
 PAGE = "page"
 """The task of the models that judge a crawl. Those of other tasks judge single texts or pictures."""
 
+# How many sites one discovery adds unless told otherwise, and its limits.
+DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH = 1000, 10**7, 10
+
 
 class Label(StrEnum):
     NORMAL = "normal"

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.logs import configure_logging
+from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
 from sitesift.records import PAGE
 
 if TYPE_CHECKING:
+    from sitesift.db.enqueue import Order
     from sitesift.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -36,6 +38,19 @@ def _together(*options: Decorator) -> Decorator:
         return command
 
     return decorate
+
+
+def take_order(flags: dict[str, Any], *, dry_run: bool = False) -> Order:
+    """Takes the options of `sources` out of the flags."""
+    from sitesift.db.enqueue import Order
+
+    return Order(
+        *map(flags.pop, ("list_name", "max_age", "priority")),
+        dry_run=dry_run,
+        all_profiles=flags.pop("profiles") == "all",
+        discover=flags.pop("discover"),
+        budget=flags.pop("discover_budget"),
+    )
 
 
 def current_settings(**flags: Any) -> Settings:
@@ -129,6 +144,28 @@ sources = _together(
         default="7d",
         show_default=True,
         help="Revisit live results older than this.",
+    ),
+    click.option(
+        "--profiles",
+        type=click.Choice(["desktop", "all"]),
+        default="desktop",
+        show_default=True,
+        help="With all, also visit as a phone from a search engine and as a crawler, to find cloaking.",
+    ),
+    click.option(
+        "--discover",
+        type=click.IntRange(0, MAX_DEPTH),
+        default=0,
+        metavar="DEPTH",
+        help="Visit the sites that hacked and flagged pages link to, those of archives too.  [default: no]",
+    ),
+    click.option(
+        "--discover-budget",
+        type=click.IntRange(1, MAX_BUDGET),
+        default=DISCOVERY_BUDGET,
+        show_default=True,
+        metavar="N",
+        help="The most sites that --discover may add.",
     ),
 )
 allow_address = click.option(

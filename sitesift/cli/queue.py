@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ import click
 from sitesift.cli import options
 from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import abandon_output, print_rows, say, summary
-from sitesift.cli.reading import accounted, prompt_if_typed
+from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
 
 if TYPE_CHECKING:
     from sitesift.settings import Settings
@@ -25,15 +24,7 @@ COLUMNS = ("line", "input", "outcome", "url", "reason", "source")
 @click.option("--dry-run", is_flag=True, help="Show what would become of each line, and queue nothing.")
 @options.output_format
 @options.allow_address
-def queue(
-    sources: Sequence[str],
-    list_name: str,
-    priority: int,
-    max_age: timedelta,
-    dry_run: bool,
-    style: str,
-    **flags: Any,
-) -> None:
+def queue(sources: Sequence[str], dry_run: bool, style: str, **flags: Any) -> None:
     """Add sites to the queue, for `sitesift worker` to scan.
 
     jsonl and csv give the outcome of every line; so does the table in a dry run, and otherwise it shows
@@ -41,11 +32,11 @@ def queue(
     """
     from sitesift.cli.progress import show_progress
     from sitesift.db.engine import open_database
-    from sitesift.db.enqueue import Order
     from sitesift.records import Outcome
     from sitesift.workers.intake import Intake
     from sitesift.workers.scan import capture_archives
 
+    order = options.take_order(flags, dry_run=dry_run)
     settings = options.current_settings(**flags)
     if dry_run:
         settings = _without_new_database(settings)
@@ -53,7 +44,7 @@ def queue(
         options.if_interrupted("What was queued is kept: run the same command to add the rest.")
     prompt_if_typed(sources)
     engine = open_database(settings)
-    intake = Intake(engine, Order(list_name, max_age, priority, dry_run=dry_run), settings, waits=False)
+    intake = Intake(engine, order, settings, waits=False)
     outcomes: Counter[str] = Counter()
 
     def rows() -> Iterator[Sequence[Any]]:
@@ -77,6 +68,7 @@ def queue(
             say(f"{'Dry run' if dry_run else 'Input'}: {summary(outcomes)}")
     if not outcomes:
         say("Nothing was queued: the input is empty")
+    say_what_archives_get(order, bool(intake.archives))
     if intake.archives and not dry_run:
         warn_without_cjk_font()
         show_progress(

@@ -9,12 +9,20 @@ from sitesift.cli.output import say
 from sitesift.errors import SitesiftError
 
 if TYPE_CHECKING:
+    from sitesift.db.enqueue import Order
     from sitesift.workers.intake import Receipt
 
 
 def prompt_if_typed(sources: Sequence[str]) -> None:
     if "-" in sources and sys.stdin.isatty():
         say("Reading from the keyboard; Ctrl-D ends the input.")
+
+
+def say_what_archives_get(order: Order, has_archives: bool) -> None:
+    if has_archives and order.all_profiles:
+        say("Note: an archive holds one visit, so its pages are not checked for cloaking")
+    if has_archives and order.discover:
+        say("Note: with --discover, the sites that archived pages link to are visited live")
 
 
 def accounted(receipts: Iterable[Receipt], *, dry_run: bool = False) -> Iterator[Receipt]:

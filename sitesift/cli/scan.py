@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +12,7 @@ from sitesift.cli import options
 from sitesift.cli.export import say_what_waits
 from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import print_rows, say, summary
-from sitesift.cli.reading import accounted, prompt_if_typed
+from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
 from sitesift.errors import SitesiftError
 
 if TYPE_CHECKING:
@@ -27,23 +27,20 @@ FLAGS = {"needs_review": "review", "tampered": "tampered", "cloaked": "cloaked"}
 @options.sources
 @options.output_format
 @options.visiting
-def scan(
-    sources: Sequence[str], list_name: str, priority: int, max_age: timedelta, style: str, **flags: Any
-) -> None:
+def scan(sources: Sequence[str], style: str, **flags: Any) -> None:
     """Visit and label sites, and print one row for each.
 
     A SOURCE is a URL, a list file (text, CSV, xlsx, hosts, Adblock), - for standard input, a WARC, or saved
     HTML (a file or a folder). Run again, the scan resumes and prints all the rows. With a broker, it waits
     for the cluster's workers.
     """
-    from sitesift.db.enqueue import Order
-
+    order = options.take_order(flags)
     options.if_interrupted("Nothing is lost: run the same command to go on.")
     settings = options.visiting_settings(**flags)
     if settings.broker_url:
         _leave_to_the_workers([name for name, value in flags.items() if value not in (None, ())], settings)
     prompt_if_typed(sources)
-    run_scan(sources, settings, Order(list_name, max_age, priority), style)
+    run_scan(sources, settings, order, style)
 
 
 def _leave_to_the_workers(flags: Sequence[str], settings: Settings) -> None:
@@ -56,7 +53,7 @@ def _leave_to_the_workers(flags: Sequence[str], settings: Settings) -> None:
 
 
 def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: str) -> None:
-    from sitesift.cli.progress import show_progress
+    from sitesift.cli.progress import following
     from sitesift.db.engine import open_database
     from sitesift.db.runs import ROW_FIELDS
     from sitesift.records import Outcome
@@ -76,7 +73,13 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
         raise SitesiftError(f"nothing to scan: {summary(outcomes) or 'the input is empty'}")
     say(f"Input: {summary(outcomes)}")
     warn_without_cjk_font()
-    show_progress("Scanning", len(job.pages), job.work())
+    say_what_archives_get(order, any(archive for _, archive in job.pages))
+    listed = len(job.pages)
+    with closing(job.work()) as countdown, following("pages") as progress:
+        for left in countdown:
+            progress("Scanning", len(job.pages) - left, len(job.pages))
+    if order.discover:
+        say(f"Discovered: {len(job.pages) - listed:,}; links: {summary(job.links) or 'none to follow'}")
     follow_up(engine)
 
     results: Counter[str] = Counter()

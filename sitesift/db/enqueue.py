@@ -15,11 +15,10 @@ from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock
 from sitesift.db.visits import want_all_profiles
-from sitesift.records import State
+from sitesift.records import DISCOVERY_BUDGET, State
 
 # The fault may have been our own network's, so a failure that often clears is not kept for long.
 PASSING_MAX_AGE = timedelta(hours=1)
-DISCOVERY_BUDGET = 1000
 
 
 class Wanted(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Exists, delete, exists, func, insert, select, text, update
 
 from sitesift.db.bulk import among, insert_columns
+from sitesift.db.cards import JOINED
 from sitesift.db.enqueue import Order
 from sitesift.db.storable import clean
 from sitesift.db.tables import captures, discoveries, frontier, jobs, leads, sites, verdicts
@@ -105,9 +106,9 @@ def take_results(connection: Connection, members: Sequence[AnyRow]) -> dict[tupl
         .group_by(captures.c.site_id, captures.c.archive)
     )
     rows = connection.execute(
-        select(*verdicts.c["site_id", "label", "findings"])
+        select(*verdicts.c["site_id", "label", "findings"], sites.c.url)
         .add_columns(*captures.c["archive", "scanned_at", "final_url", "chain", "document"])
-        .select_from(verdicts.join(captures))
+        .select_from(JOINED)
         .where(verdicts.c.id.in_(latest))
     )
     return {(row.site_id, row.archive): row for row in rows}

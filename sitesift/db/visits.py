@@ -60,7 +60,5 @@ def store_sightings(
         for profile, verdict in said.items()
     ]
     insert = upsert(connection, sightings)
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=[sightings.c.capture_id], set_=dict(insert.excluded)),
-        rows,
-    )
+    replacing = insert.on_conflict_do_update(index_elements=["capture_id"], set_=dict(insert.excluded))
+    connection.execute(replacing, rows)

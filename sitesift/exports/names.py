@@ -8,7 +8,7 @@ from pathlib import Path
 
 from publicsuffixlist import PSLFILE
 
-from sitesift.crawler.urls import MAX_HOST_LENGTH, is_ip, is_known_ending, site_of, suffixes
+from sitesift.crawler.urls import MAX_HOST_LENGTH, host_of, is_ip, is_known_ending, site_of, suffixes
 
 _NAME = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}(?<!-)\.)*[a-z0-9-]{1,63}")
 # Filters would read the other characters as wildcards, anchors or comments. Squid cuts longer lines.
@@ -37,6 +37,11 @@ def twin_of(host: str) -> str:
 def parents_of(host: str) -> list[str]:
     parts = host.split(".")
     return [".".join(parts[start:]) for start in range(1, len(parts))]
+
+
+def allowing(host: str) -> tuple[str, ...]:
+    """The entries of the allow list that would cover it."""
+    return host, twin_of(host), *parents_of(host)
 
 
 def is_valid(host: str) -> bool:
@@ -73,12 +78,26 @@ def is_official(host: str) -> bool:
 @lru_cache(maxsize=8192)
 def is_shared(host: str) -> bool:
     """Its pages, or the names below it, belong to many owners."""
-    shared = _shared_hosts()
     return (
-        host.removeprefix("www.") in shared
-        or any(f"*.{name}" in shared for name in (host, *parents_of(host)))
+        host.removeprefix("www.") in _shared_hosts()
+        or is_platform(host)
         or (host in _above_shared() and not is_public_suffix(host))
     )
+
+
+def is_platform(host: str) -> bool:
+    """A social network, a search engine or the like, as opposed to a link shortener or a site builder."""
+    return any(f"*.{name}" in _shared_hosts() for name in (host, *parents_of(host)))
+
+
+def owner_of(url: str) -> str:
+    """The same for the URLs of one site: the registrable domain, or a customer's part of a shared host."""
+    host = host_of(url)
+    if is_ip(host):
+        return url.split("/")[2]  # Unrelated sites may sit on its ports.
+    if is_shared(host) or not host:
+        return url.partition("://")[2].removeprefix("www.")
+    return host.removeprefix("www.") if is_shared(site_of(host)) else site_of(host)
 
 
 def has_one_owner(host: str) -> bool:

@@ -33,13 +33,13 @@ def rule_on(connection: Connection, site_ids: Collection[int]) -> list[Ruling]:
     pages = known_pages(connection, site_ids)
     claims = [claim for page in pages for claim in claims_of(page)]
     neighbours = Neighbours(connection, pages, claims)
-    allowed = allowed_among(connection, {name for claim in claims for name in _allowing(claim.host)})
+    allowed = allowed_among(connection, {name for claim in claims for name in names.allowing(claim.host)})
     return [_rule(claim, neighbours, allowed) for claim in claims]
 
 
 def _rule(claim: Claim, neighbours: Neighbours, allowed: set[str]) -> Ruling:
     host = claim.host
-    if not allowed.isdisjoint(_allowing(host)):
+    if not allowed.isdisjoint(names.allowing(host)):
         return Ruling(claim, Cause.ALLOWED)
     if objections := _objections(claim, neighbours):
         return Ruling(claim, next(cause for cause in Cause if cause in objections))
@@ -68,8 +68,3 @@ def _objections(claim: Claim, neighbours: Neighbours) -> set[Cause]:
         facts[Cause.OFFICIAL] = names.is_official(host)
         facts[Cause.DOUBTFUL] = page.doubtful or (page.held and not claim.is_destination)
     return neighbours.against(claim) | {cause for cause, holds in facts.items() if holds}
-
-
-def _allowing(host: str) -> tuple[str, ...]:
-    """The entries of the allow list that would cover it."""
-    return host, names.twin_of(host), *names.parents_of(host)

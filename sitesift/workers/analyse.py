@@ -13,8 +13,9 @@ from sitesift.db.transactions import transact
 from sitesift.db.verdicts import finish
 from sitesift.errors import SitesiftError
 from sitesift.logs import log_event
-from sitesift.records import Capture, Job, Profile, State, Verdict
+from sitesift.records import Job, State, Verdict
 from sitesift.settings import Settings
+from sitesift.workers.cloaking import Visits, judge_visits
 from sitesift.workers.duty import serve
 from sitesift.workers.shift import Shift
 
@@ -45,28 +46,28 @@ class Analysis:
     def do_batch(self) -> int:
         """Returns the number of jobs that it took."""
         jobs = self._shift.claim(Stage.ANALYSE, BATCH[self._analyser.device])
-        pages: dict[Job, Capture] = {}
+        pages: dict[Job, Visits] = {}
         for job in jobs:
             if job.crashes >= MAX_CRASHES:
                 reason = f"set aside: analysis failed {job.crashes} times on this page"
                 self._store([(job, Verdict(State.CRASHED, (reason,)))])
             elif visits := transact(self._shift.engine, partial(load_visits, job=job)):
-                pages[job] = visits[Profile.DESKTOP]
+                pages[job] = visits
             else:
                 self._shift.settle([job], lambda _: None)
         if pages:
             self._judge(pages)
         return len(jobs)
 
-    def _judge(self, pages: dict[Job, Capture]) -> None:
+    def _judge(self, pages: dict[Job, Visits]) -> None:
         try:
-            verdicts = self._analyser.judge(list(pages.values()))
+            verdicts = judge_visits(self._analyser.judge, [(job.url, each) for job, each in pages.items()])
         except SitesiftError:  # A missing part is not the fault of a page.
             raise
         except Exception as error:  # One bad page must not cost the others their results.
             if len(pages) > 1:
-                for job, capture in pages.items():
-                    self._judge({job: capture})
+                for job, visits in pages.items():
+                    self._judge({job: visits})
             else:
                 self._blame(next(iter(pages)), error)
         else:

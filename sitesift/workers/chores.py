@@ -20,6 +20,7 @@ from sitesift.db.transactions import moment, transact
 from sitesift.errors import SitesiftError
 from sitesift.logs import log_event
 from sitesift.settings import Settings
+from sitesift.workers.discovery import discover_for_the_queue
 from sitesift.workers.following import follow_up
 
 logger = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ def _keep_house(engine: Engine, settings: Settings, over: threading.Event) -> No
     while not over.wait(PAUSE_SECONDS):
         try:
             follow_up(engine)
+            discover_for_the_queue(engine)
             if time.monotonic() >= look_at:
                 look_at = time.monotonic() + SCHEDULE_SECONDS
                 do_scheduled(engine, settings)

@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from multiprocessing.pool import ThreadPool
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.egress.addresses import refusal_for
 from sitesift.crawler.sources import Source, open_sources
 from sitesift.crawler.urls import host_of
-from sitesift.db.enqueue import Order, Wanted, enqueue
+from sitesift.db import frontier
+from sitesift.db.enqueue import Order, Placed, Wanted, enqueue
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.records import Entry, Outcome
 from sitesift.settings import Settings
+from sitesift.workers.discovery import members_of
 
 # Each batch rewrites much of three indexes, so it is large; SQLite takes 32,766 parameters at most.
 BATCH = 25_000
@@ -74,7 +76,7 @@ class Intake:
 
     def _queue(self, source: str, batch: list[tuple[Entry, Wanted | None]], order: Order) -> list[Receipt]:
         pages = [wanted for _, wanted in batch if wanted]
-        placed = iter(transact(self._engine, lambda connection: enqueue(connection, pages, order)))
+        placed = iter(transact(self._engine, lambda connection: self._place(connection, pages, order)))
         receipts = []
         for entry, wanted in batch:
             site_id, not_queued = next(placed) if wanted else (None, None)
@@ -82,6 +84,13 @@ class Intake:
                 entry = replace(entry, outcome=Outcome.DUPLICATE, reason=not_queued)
             receipts.append(Receipt(source, entry, site_id))
         return receipts
+
+    def _place(self, connection: Connection, pages: list[Wanted], order: Order) -> list[Placed]:
+        placed = enqueue(connection, pages, order)
+        if order.discover and not order.dry_run:
+            frontier.begin(connection, self.run, order, is_scan=self._waits)
+            frontier.add_members(connection, self.run, members_of(pages, placed), 0, last=False)
+        return placed
 
 
 class _Seen:

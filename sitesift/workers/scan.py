@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from sitesift.settings import Settings
 from sitesift.workers.child import Post
 from sitesift.workers.crawl import CrawlPlan, route_of
 from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+from sitesift.workers.discovery import Found, discover
 from sitesift.workers.duty import in_cluster
 from sitesift.workers.intake import Intake, Receipt
 
@@ -31,7 +33,10 @@ CHUNK = 1000
 class Scan:
     def __init__(self, engine: Engine, settings: Settings, order: Order) -> None:
         self.pages: list[runs.Page] = []
-        self._engine, self._settings = engine, settings
+        """Those that were listed, then those that were discovered."""
+        self.links: Counter[str] = Counter()
+        """What became of the links that discovery met."""
+        self._engine, self._settings, self._discovers = engine, settings, bool(order.discover)
         self._clustered = in_cluster(settings)
         route = None if self._clustered else route_of(settings)
         self._intake = Intake(engine, replace(order, route=route), settings, waits=True)
@@ -50,7 +55,7 @@ class Scan:
         """Yields the number of pages left, until there are none."""
         while left := self._left():
             yield sum(left.values())
-            stages = {Stage.ANALYSE, *left}
+            stages = {Stage.ANALYSE, *left, *([Stage.CAPTURE] if self._discovers else [])}
             with Crew(self._engine, self._posts(stages)) as crew:
                 for left in _follow(crew, self._left):
                     if not stages.issuperset(left):
@@ -82,12 +87,22 @@ class Scan:
         self._said_missing |= missing
 
     def _left(self) -> dict[Stage, int]:
+        while True:
+            left = self._jobs_left()
+            # After the count, so that no page can end unseen between the two.
+            found = discover(self._engine, self._run) if self._discovers else Found()
+            self.pages += found.pages
+            self.links += found.links
+            if left or not found.looked_at:
+                return left
+
+    def _jobs_left(self) -> dict[Stage, int]:
         """Scans that want the same pages pass the jobs to and fro, and the workers of both do them."""
         left = transact(self._engine, partial(runs.jobs_left, run=self._run))
         while not left and (pages := self.pages[self._finished : self._finished + CHUNK]):
             left = transact(self._engine, partial(runs.take_back, pages=pages, run=self._run))
             if not left:
-                self._finished += CHUNK
+                self._finished += len(pages)
         return left
 
 

@@ -84,29 +84,3 @@ def launch_failure(error: Exception) -> SitesiftError:
             "chromium-sandbox. SITESIFT_SANDBOX=false runs hostile pages without it"
         )
     return SitesiftError(f"the browser does not start: {text.splitlines()[0]}")
-
-
-def identity(version: str) -> dict[str, Any]:
-    """An ordinary Chrome on Windows, in the form that Emulation.setUserAgentOverride takes."""
-    major = version.partition(".")[0]
-
-    def brands(number: str, filler: str) -> list[dict[str, str]]:
-        versions = {"Chromium": number, "Google Chrome": number, "Not.A/Brand": filler}
-        return [{"brand": brand, "version": value} for brand, value in versions.items()]
-
-    return {
-        "userAgent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
-        f"Chrome/{major}.0.0.0 Safari/537.36",
-        "acceptLanguage": "en-US,en",
-        "platform": "Win32",
-        "userAgentMetadata": {
-            "brands": brands(major, "99"),
-            "fullVersionList": brands(version, "99.0.0.0"),
-            "platform": "Windows",
-            "platformVersion": "10.0.0",
-            "architecture": "x86",
-            "bitness": "64",
-            "model": "",
-            "mobile": False,
-        },
-    }

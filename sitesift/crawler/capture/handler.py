@@ -14,8 +14,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
-from sitesift.crawler.capture.browser import PREPARE_PAGE, identity, launch_failure
-from sitesift.crawler.capture.reading import HEIGHT, WIDTH
+from sitesift.crawler.capture.browser import PREPARE_PAGE, launch_failure
+from sitesift.crawler.capture.profiles import identity, screen_of
+from sitesift.records import Profile
 
 VISITS_PER_BROWSER = 1000
 # Seconds past a visit's deadline after which the browser itself is taken to hang.
@@ -40,16 +41,16 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
         return Response(request.url, request=request)
 
     @asynccontextmanager
-    async def _open_context(self, proxy_url: str) -> AsyncIterator[BrowserContext]:
+    async def _open_context(self, proxy_url: str, profile: Profile) -> AsyncIterator[BrowserContext]:
         async with self._tabs, self._use_browser() as browser:
             try:
                 async with asyncio.timeout(self._patience) as limit:
                     context = await browser.new_context(
                         proxy={"server": proxy_url, "bypass": "<-loopback>"},
-                        viewport={"width": WIDTH, "height": HEIGHT},
-                        user_agent=identity(browser.version)["userAgent"],
+                        user_agent=identity(profile, browser.version)["userAgent"],
                         accept_downloads=False,
                         service_workers="block",
+                        **screen_of(profile),
                     )
                     try:
                         await context.add_init_script(PREPARE_PAGE)

@@ -73,6 +73,7 @@ async def read_page(session: CDPSession) -> Reading:
 
 
 async def take_screenshot(session: CDPSession, height: int) -> bytes:
+    page = (await session.send("Page.getLayoutMetrics"))["cssContentSize"]  # A phone's is narrower.
     shot = await session.send(
         "Page.captureScreenshot",
         {
@@ -80,7 +81,7 @@ async def take_screenshot(session: CDPSession, height: int) -> bytes:
             "quality": 75,
             "optimizeForSpeed": True,
             "captureBeyondViewport": height > HEIGHT,
-            "clip": {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1},
+            "clip": {"x": 0, "y": 0, "width": min(page["width"], WIDTH), "height": height, "scale": 1},
         },
     )
     return base64.b64decode(shot["data"])

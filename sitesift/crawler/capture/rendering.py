@@ -91,7 +91,7 @@ class Rendering:
         with suppress(TimeoutError, PlaywrightError, DialError):
             async with asyncio.timeout_at(self._schedule.done_by):
                 await self._tab.page.close()
-                tab = await Tab.open(self._context, self._gate, self._seconds_left)
+                tab = await Tab.open(self._context, self._gate, self._seconds_left, self._tab.profile)
             async with tab.until(self._schedule.done_by):
                 snapshot = Snapshot(served, await self._read_without_scripts(tab, served))
                 if rival is None or _improves_on(rival, snapshot.reading):

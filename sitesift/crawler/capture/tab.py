@@ -9,13 +9,13 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
-from sitesift.crawler.capture.browser import identity
 from sitesift.crawler.capture.navigation import Navigation
+from sitesift.crawler.capture.profiles import arrival_of, identity
 from sitesift.crawler.capture.schedule import Schedule
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
-from sitesift.records import State
+from sitesift.records import Profile, State
 
 MAX_REFRESH_DELAY = 10
 NET_ERRORS = {
@@ -29,9 +29,10 @@ PASSING_NET_ERRORS = {"ERR_CONNECTION_RESET", "ERR_CONNECTION_CLOSED", "ERR_EMPT
 
 class Tab:
     def __init__(
-        self, page: Page, session: CDPSession, frame_id: str, gate: Gate, schedule: Schedule
+        self, page: Page, session: CDPSession, frame_id: str, gate: Gate, schedule: Schedule, profile: Profile
     ) -> None:
         self.page, self.session, self.gate, self.schedule = page, session, gate, schedule
+        self.profile = profile
         self.navigation = Navigation(session, gate, frame_id, schedule.stall)
         self.documents = 0
         """How many documents the tab has shown."""
@@ -44,12 +45,12 @@ class Tab:
         self._limit: asyncio.Timeout | None = None
 
     @classmethod
-    async def open(cls, context: BrowserContext, gate: Gate, seconds: float) -> Self:
+    async def open(cls, context: BrowserContext, gate: Gate, seconds: float, profile: Profile) -> Self:
         """The seconds count from when the tab is open: a slow machine is not the site's fault."""
         page = await context.new_page()
         session = await context.new_cdp_session(page)
         frame_id = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-        tab = cls(page, session, frame_id, gate, Schedule(seconds))
+        tab = cls(page, session, frame_id, gate, Schedule(seconds), profile)
         page.on("crash", tab._on_lost)
         page.on("close", tab._on_lost)
         session.on("Page.lifecycleEvent", tab._on_lifecycle)
@@ -62,7 +63,7 @@ class Tab:
             session.send("Page.setLifecycleEventsEnabled", {"enabled": True}),
             session.send("Security.enable"),
             session.send("Security.setOverrideCertificateErrors", {"override": True}),
-            session.send("Emulation.setUserAgentOverride", identity(context.browser.version)),
+            session.send("Emulation.setUserAgentOverride", identity(profile, context.browser.version)),
             tab.navigation.start(),
         )
         return tab
@@ -70,7 +71,8 @@ class Tab:
     async def go(self, url: str) -> None:
         """Returns once the page has begun to render. Raises DialError if there is none."""
         self.events.clear()
-        if error := (await self.session.send("Page.navigate", {"url": url})).get("errorText"):
+        answer = await self.session.send("Page.navigate", {"url": url, **arrival_of(self.profile)})
+        if error := answer.get("errorText"):
             code = error.removeprefix("net::")
             state = NET_ERRORS.get(code, State.UNREACHABLE)
             raise self.navigation.failure or DialError(state, error, passing=code in PASSING_NET_ERRORS)

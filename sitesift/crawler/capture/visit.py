@@ -18,13 +18,13 @@ from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError, Network
 from sitesift.crawler.urls import host_of, port_of
-from sitesift.records import Capture, Job, State
+from sitesift.records import Capture, Job, Profile, State
 from sitesift.settings import Settings
 
 MAX_VISIT_BYTES = 64 * 2**20
 SLOW_DIAL = 0.3
 
-ContextOpener = Callable[[str], AbstractAsyncContextManager[BrowserContext]]
+ContextOpener = Callable[[str, Profile], AbstractAsyncContextManager[BrowserContext]]
 
 
 class Visit:
@@ -58,15 +58,17 @@ class Visit:
         )
 
     async def _try(self, url: str, open_context: ContextOpener) -> Capture:
+        profile = self.job.profile
         async with Gate(self._network, MAX_VISIT_BYTES) as gate:
             try:
                 await self._dial(gate, url)
-                async with open_context(gate.proxy_url) as context:
+                async with open_context(gate.proxy_url, profile) as context:
                     if self._settings.robots and not self._archive:
                         with self._timed():
-                            await check_robots(await Tab.open(context, gate, self._seconds_left / 4), url)
+                            tab = await Tab.open(context, gate, self._seconds_left / 4, profile)
+                            await check_robots(tab, url)
                     with self._timed():
-                        tab = await Tab.open(context, gate, self._seconds_left)
+                        tab = await Tab.open(context, gate, self._seconds_left, profile)
                         return await Rendering(context, tab).capture(url)
             except DialError as failure:
                 if failure.ours:
