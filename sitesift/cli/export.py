@@ -23,9 +23,12 @@ class _ListsFormats(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from sitesift.exports.formats import FORMATS
 
-        evidence = ("evidence URL", "A zip of the screenshot, HTML, verdict and a report.")
+        reports = {
+            "evidence URL": "A zip of the screenshot, HTML, verdict and a report.",
+            "notices": "A defanged report for the owner of each hacked site. With -o, a folder of them.",
+        }
         with formatter.section("Formats"):
-            formatter.write_dl([*((each.name, each.about) for each in FORMATS.values()), evidence])
+            formatter.write_dl([*((each.name, each.about) for each in FORMATS.values()), *reports.items()])
 
 
 @click.command(cls=_ListsFormats)
@@ -41,20 +44,27 @@ class _ListsFormats(click.Command):
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
+    type=click.Path(readable=False, allow_dash=True, path_type=Path),
     default="-",
     help="Replace this file in one step.  [default: standard output]",
 )
 def export(name: str, url: str | None, labels: Sequence[str], output: Path) -> None:
-    """Write a blocklist, the results, or the evidence on one URL."""
+    """Write a blocklist, the results, the evidence on one URL, or notices for hacked sites."""
     from sitesift.exports.export import Export
     from sitesift.exports.formats import FORMATS
     from sitesift.workers.following import follow_export, follow_up
 
-    if name not in (*FORMATS, "evidence"):
-        raise click.UsageError(f"{name!r} is not one of the formats {', '.join(FORMATS)}, evidence")
+    if name not in (*FORMATS, "evidence", "notices"):
+        raise click.UsageError(f"{name!r} is not one of the formats {', '.join(FORMATS)}, evidence, notices")
     if (name == "evidence") != (url is not None):
         raise click.UsageError(f"{name} takes no URL; name a file with -o" if url else "evidence needs a URL")
+    if name == "notices":
+        if labels:
+            raise click.UsageError("notices takes no --label: every hacked site is normal")
+        _write_notices(_open(output), output)
+        return
+    if str(output) != "-" and output.is_dir():
+        raise click.UsageError(f"{output} is a directory: name a file with -o")
     engine = _open(output)
     if url is not None:
         _write_evidence(engine, url, output)
@@ -79,7 +89,8 @@ def _open(output: Path) -> Engine:
     from sitesift.db.engine import database_url, describe, is_yet_to_be_made, open_database
 
     settings = options.current_settings()
-    if is_yet_to_be_made(settings) and output.is_file():  # A mistyped home must not empty a deployed list.
+    has_content = output.is_file() or any(output.glob("*"))
+    if is_yet_to_be_made(settings) and has_content:  # A mistyped home must not empty a deployed list.
         raise SitesiftError(
             f"there is no database at {describe(database_url(settings))}, so {output} is kept"
         )
@@ -98,6 +109,20 @@ def _write_evidence(engine: Engine, url: str, output: Path) -> None:
     if site_id is None:
         raise SitesiftError(f"no evidence on {wish.input[:200]!r}: {wish.reason or 'it was never scanned'}")
     _write(output, [transact(engine, partial(evidence_zip, site_id=site_id))])
+
+
+def _write_notices(engine: Engine, output: Path) -> None:
+    from sitesift.exports.notices import notice_for, write_folder
+    from sitesift.exports.victims import each_victim
+
+    victims = list(each_victim(engine))
+    if str(output) == "-" or (not output.is_dir() and (output.exists() or output.suffix == ".txt")):
+        _write(output, [f"\n{'=' * 80}\n\n".join(map(notice_for, victims)).encode()])
+    elif removed := write_folder(output, victims):
+        say(f"Removed, as those sites are no longer known to be hacked: {removed:,} earlier notices")
+    say(f"Exported: {len(victims):,} notice{'s' * (len(victims) != 1)}")
+    if doubtful := [victim.name for victim in victims if all(page.needs_review for page in victim.pages)]:
+        say(f"Look before you send, as their verdicts wait for review: {', '.join(doubtful)}")
 
 
 def _write(output: Path, parts: Iterable[bytes]) -> None:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.logs import configure_logging
-from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
-from sitesift.records import PAGE
+from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH, PAGE
 
 if TYPE_CHECKING:
     from sitesift.db.enqueue import Order

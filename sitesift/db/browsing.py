@@ -25,6 +25,7 @@ NEWEST = 2**63 - 1
 FLAGS = {
     "doubtful": text("verdicts.needs_review"),
     "tampered": text("verdicts.tampered"),
+    "cloaked": text("verdicts.cloaked"),
     "labelled": text("verdicts.origin IS NOT NULL"),
 }
 
@@ -35,8 +36,8 @@ Number = Annotated[int, Field(ge=0, le=NEWEST)]
 class Search(BaseModel):
     q: str = Field("", max_length=500, description="A part of the URL, the final URL or the title.")
     result: Literal[""] | Label | State = Field("", description="A label, or a state such as dns_error.")
-    flag: Literal["", "doubtful", "tampered", "labelled"] = Field(
-        "", description="Sent to review, hacked, or labelled by a person or an import."
+    flag: Literal["", "doubtful", "tampered", "cloaked", "labelled"] = Field(
+        "", description="Sent to review, hacked, cloaked, or labelled by a person or an import."
     )
     list: str = Field("", description="The name of a list.")
     mirrors: Number = Field(0, description="Only the sites of this mirror group.")

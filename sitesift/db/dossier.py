@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from sitesift.db.cards import Card, cards_by_site, group_sizes
 from sitesift.db.enqueue import Order, Wanted, enqueue
 from sitesift.db.labels import current_labels
-from sitesift.db.tables import captures, jobs, labels, sites, verdicts
+from sitesift.db.tables import captures, jobs, labels, sightings, sites, verdicts
 from sitesift.db.verdicts import AnyRow
+from sitesift.db.visits import group_of
 
 HISTORY = 20
 RESCAN_PRIORITY = 100
@@ -85,15 +86,26 @@ def waiting_among(connection: Connection, site_ids: Sequence[int]) -> set[int]:
 
 
 def contents_of(connection: Connection, capture_id: int) -> AnyRow | None:
-    """The hashes of a capture's screenshot and HTML, with the latest verdict on it."""
-    judged = select(*captures.c["screenshot", "html"], verdicts).select_from(verdicts.join(captures))
-    return connection.execute(
-        judged.where(captures.c.id == capture_id).order_by(verdicts.c.id.desc())
-    ).first()
+    """The hashes of a capture's screenshot and HTML, with the latest verdict on it or on its visit group."""
+    together = [capture_id, *group_of(connection, capture_id).values()]
+    own = (
+        func.coalesce(sightings.c[name], verdicts.c[name]).label(name)
+        for name in ("state", "label", "scores")
+    )
+    judged = (
+        select(*captures.c["screenshot", "html"], *own, *verdicts.c["findings", "overruled"])
+        .join_from(captures, verdicts, verdicts.c.capture_id.in_(together))
+        .outerjoin(sightings, (sightings.c.capture_id == capture_id) & (verdicts.c.capture_id != capture_id))
+        .where(captures.c.id == capture_id)
+    )
+    return connection.execute(judged.order_by(verdicts.c.id.desc())).first()
 
 
-def visit_again(connection: Connection, dossier: Dossier) -> None:
-    """Ahead of the queue, since somebody waits for it."""
+def visit_again(connection: Connection, dossier: Dossier, *, all_profiles: bool = False) -> None:
+    """Ahead of the queue, since somebody waits for it. It keeps the profiles that it had."""
     site, visit = dossier.site, dossier.visit
-    order = Order(visit.list if visit else "console", timedelta(0), RESCAN_PRIORITY)
+    all_profiles = all_profiles or bool(visit and visit.visit_group)
+    order = Order(
+        visit.list if visit else "console", timedelta(0), RESCAN_PRIORITY, all_profiles=all_profiles
+    )
     enqueue(connection, [Wanted(site.url, site.host, bool(visit and visit.bare), "")], order)

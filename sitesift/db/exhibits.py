@@ -13,7 +13,7 @@ def exhibit(connection: Connection, site_id: int) -> AnyRow | None:
     current_and_good = verdicts.c.is_current & (verdicts.c.state == State.OK)
     return connection.execute(
         select(verdicts.c.id, *verdicts.c["judged_at", "is_current", "ocr"])
-        .add_columns(*captures.c["html", "screenshot", "purged"])
+        .add_columns(*captures.c["html", "screenshot", "purged", "profile", "visit_group"])
         .select_from(verdicts.join(captures))
         .where(captures.c.site_id == site_id)
         .order_by(current_and_good.desc(), kept.desc(), verdicts.c.is_current.desc(), verdicts.c.id.desc())

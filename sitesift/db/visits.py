@@ -6,8 +6,9 @@ that shows what the site is.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Row, func, select, update
 
 from sitesift.db.bulk import among
 from sitesift.db.leases import UNLEASED
@@ -49,6 +50,19 @@ def group_of(connection: Connection, capture_id: int) -> dict[Profile, int]:
     group = select(captures.c.visit_group).where(captures.c.id == capture_id).scalar_subquery()
     members = select(*captures.c["profile", "id"]).where(captures.c.visit_group == group)
     return {Profile(profile): member for profile, member in connection.execute(members.order_by("id"))}
+
+
+def visits_in(connection: Connection, group: int | None) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Each capture of a group, with what the model made of it. Empty without a group."""
+    facts = captures.c["id", "profile", "scanned_at", "final_url", "chain", "title", "html", "screenshot"]
+    rows = (
+        select(*facts, func.coalesce(sightings.c.state, captures.c.state).label("state"))
+        .add_columns(*sightings.c["label", "confidence", "tampered", "scores"])
+        .add_columns(captures.c.status.label("http_status"))
+        .select_from(captures.outerjoin(sightings))
+        .where(captures.c.visit_group == group)
+    )
+    return connection.execute(rows.order_by(captures.c.id)).all() if group else []
 
 
 def store_sightings(

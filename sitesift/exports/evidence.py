@@ -14,12 +14,14 @@ from sqlalchemy import Connection
 from sitesift.db.captures import load_blob
 from sitesift.db.exhibits import exhibit
 from sitesift.db.results import result_of
+from sitesift.db.visits import visits_in
 from sitesift.errors import SitesiftError
 from sitesift.exports.standing import standing_of
 from sitesift.rows import as_text, to_json
 
 # Named .html, the page would run its scripts at a double click.
 CONTENTS = {"screenshot": "screenshot.jpg", "html": "page.html.txt"}
+OF_A_VISIT = ("profile", "scanned_at", "final_url", "http_status", "chain", "title", "state", "label")
 FACTS = {
     "url": "URL",
     "final_url": "Final URL",
@@ -28,6 +30,7 @@ FACTS = {
     "label": "Label",
     "label_origin": "Label given by",
     "confidence": "Confidence",
+    "cloaked": "Cloaked",
     "needs_review": "Waits for review",
     "model": "Model",
     "ip": "IP address",
@@ -49,10 +52,16 @@ def evidence_zip(connection: Connection, site_id: int) -> bytes:
         "exported_at": datetime.now(UTC),
         "is_current": visit.is_current,
         "purged": visit.purged,
+        "profile": visit.profile,
         "ocr": visit.ocr,
         "blocklists": [each._asdict() for each in standing_of(connection, site_id)],
     }
     stored = {name: visit._mapping[column] for column, name in CONTENTS.items()}
+    verdict["visits"] = []
+    for other in visits_in(connection, visit.visit_group):
+        verdict["visits"].append({name: other._mapping[name] for name in OF_A_VISIT})
+        if other.profile != visit.profile:
+            stored |= {f"{other.profile}-{name}": other._mapping[column] for column, name in CONTENTS.items()}
     files = {name: content for name, key in stored.items() if key and (content := load_blob(connection, key))}
     for name, value in (("verdict.json", verdict), ("chain.json", verdict["chain"])):
         files[name] = json.dumps(json.loads(to_json(value)), indent=2).encode() + b"\n"
@@ -67,6 +76,12 @@ def evidence_zip(connection: Connection, site_id: int) -> bytes:
     return packed.getvalue()
 
 
+def _describe(finding: dict[str, Any]) -> str:
+    details = {"": "kind", "hidden: ": "hidden", "place: ": "place", "shown only to: ": "seen_by"}
+    told = "; ".join(words + finding[key] for words, key in details.items() if finding.get(key))
+    return f"{finding['target']} ({finding['label']}): {finding['text']} [{told}]".lstrip()
+
+
 def _report(verdict: dict[str, Any], has_html: bool) -> Iterator[str]:
     yield f"Evidence from sitesift {version('sitesift')}\n"
     yield from (f"{name + ':':19}{as_text(verdict[key])}" for key, name in FACTS.items() if verdict[key])
@@ -74,14 +89,17 @@ def _report(verdict: dict[str, Any], has_html: bool) -> Iterator[str]:
         "This is the last good visit. A later one gave no label.": not verdict["is_current"],
         "The screenshot and HTML have been purged.": verdict["purged"],
         "page.html.txt is the page after its scripts ran. Do not open it in a browser.": has_html,
+        f"A file with no profile in its name is from the visit as {verdict['profile']}.": verdict["visits"],
         "Times are in UTC. `sha256sum -c SHA256SUMS` checks the files.": True,
     }
     sections = {
         "Reasons": verdict["reasons"],
         "Addresses on the way": [f"{hop['status'] or 'no answer'} {hop['url']}" for hop in verdict["chain"]],
-        "Hidden spam links": [
-            f"{each['target']} ({each['label']}): {each['text']}" for each in verdict["findings"]
+        "Visits": [
+            f"{each['profile']}: {each['label'] or each['state']} at {each['final_url']}"
+            for each in verdict["visits"]
         ],
+        "Findings": [_describe(each) for each in verdict["findings"]],
         "Blocklists": [
             f"{each['subject']}: {'listed' if each['listed'] else 'not listed'}, as {each['why']}"
             for each in verdict["blocklists"]

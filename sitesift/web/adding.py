@@ -36,6 +36,8 @@ class Filled(BaseModel):
     name: str = Field(default="", max_length=200)
     ahead: bool = False
     again: bool = False
+    all_profiles: bool = False
+    discover: bool = False
     dry_run: bool = False
 
 
@@ -61,7 +63,14 @@ def add(request: Request, filled: Annotated[Filled, Form()]) -> Response:
         name = filled.file.filename[:200]
         sources.append(Source(name, read_list(filled.file.file, name)))
     max_age = timedelta(0 if filled.again else MAX_AGE_DAYS)
-    order = Order(filled.name.strip() or name, max_age, AHEAD * filled.ahead, dry_run=filled.dry_run)
+    order = Order(
+        filled.name.strip() or name,
+        max_age,
+        AHEAD * filled.ahead,
+        dry_run=filled.dry_run,
+        all_profiles=filled.all_profiles,
+        discover=int(filled.discover),
+    )
     try:
         submission = submit(request, sources, order)
     except HTTPException as error:

@@ -46,7 +46,15 @@ def queue(request: Request, asked: shapes.ToQueue) -> list[shapes.Queued]:
         for line, text in enumerate(asked.urls, 1)
         for entry in (read_line(line, text.strip()) if text.strip() else [skipped(line, text, "it is empty")])
     )
-    order = Order(asked.list, timedelta(asked.max_age_days), asked.priority, dry_run=asked.dry_run)
+    order = Order(
+        asked.list,
+        timedelta(asked.max_age_days),
+        asked.priority,
+        dry_run=asked.dry_run,
+        all_profiles=asked.profiles == "all",
+        discover=asked.discover,
+        budget=asked.discover_budget,
+    )
     receipts = submit(request, [Source(asked.list, entries)], order).receipts
     return [shapes.Queued(**asdict(each.entry), site_id=each.site_id) for each in receipts]
 

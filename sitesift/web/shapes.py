@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from sitesift.db.cards import Card
-from sitesift.records import Finding, Label, Outcome, State
+from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH, Finding, Label, Outcome, State
 from sitesift.web.submissions import MAX_AGE_DAYS, MAX_LINES
 from sitesift.workers.labelling import Fate
 
@@ -25,6 +25,15 @@ class ToQueue(Asked):
     list: str = Field("api", min_length=1, max_length=200, description="The name of the list.")
     priority: int = Field(0, ge=-100, le=100, description="Higher goes first.")
     max_age_days: float = Field(MAX_AGE_DAYS, ge=0, le=36_500, description="Revisit results older than this.")
+    profiles: Literal["desktop", "all"] = Field(
+        "desktop", description="With all, a phone from a search engine and a crawler visit too."
+    )
+    discover: int = Field(
+        0, ge=0, le=MAX_DEPTH, description="How deep to follow hacked and flagged pages' links."
+    )
+    discover_budget: int = Field(
+        DISCOVERY_BUDGET, ge=1, le=MAX_BUDGET, description="The most sites to add so."
+    )
     dry_run: bool = Field(False, description="Give the outcomes, and queue nothing.")
 
 

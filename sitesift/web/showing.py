@@ -10,12 +10,16 @@ from sitesift.db import mirrors, undoing
 from sitesift.db.browsing import NEWEST, Number
 from sitesift.db.captures import load_blob
 from sitesift.db.cards import cards_of
-from sitesift.db.dossier import Dossier, read_dossier
+from sitesift.db.dossier import Dossier, contents_of, read_dossier
+from sitesift.db.frontier import leading_to
+from sitesift.db.visits import visits_in
+from sitesift.exports.names import owner_of
 from sitesift.exports.standing import standing_of
 from sitesift.web.database import read
-from sitesift.web.screenshots import size_of
+from sitesift.web.screenshots import may_be_adult, size_of
 
 MIRRORS_SHOWN = 6
+LINKERS_SHOWN = 50
 MAX_SKIPPED = 300
 MAX_UNDONE = 20
 
@@ -55,7 +59,14 @@ def site_values(connection: Connection, dossier: Dossier, trail: Trail) -> dict[
     if card and dossier.group_size > 1:
         group = mirrors.members(connection, card.mirror_group, NEWEST, MIRRORS_SHOWN + 1)
         others = [mirror.capture_id for mirror in group if mirror.capture_id != card.capture_id]
+    visits = visits_in(connection, dossier.visit.visit_group if dossier.visit else None)
     return trail_values(connection, trail) | {
+        "visits": visits,
+        "blurred_visits": [
+            each.id for each in visits if each.screenshot and may_be_adult(contents_of(connection, each.id))
+        ],
+        "linkers": leading_to(connection, owner_of(dossier.site.url), LINKERS_SHOWN + 1),
+        "linkers_shown": LINKERS_SHOWN,
         "dossier": dossier,
         "site": dossier.site,
         "card": card,

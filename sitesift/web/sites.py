@@ -10,7 +10,10 @@ from sitesift.db.cards import group_sizes
 from sitesift.db.dossier import unscanned_at, visit_again
 from sitesift.db.status import read_lists
 from sitesift.exports.evidence import evidence_zip
-from sitesift.web.database import read, write
+from sitesift.exports.names import owner_of
+from sitesift.exports.notices import file_name, notice_for
+from sitesift.exports.victims import each_victim
+from sitesift.web.database import answering_engine, read, write
 from sitesift.web.pages import go_to, page
 from sitesift.web.searching import as_stored, host_in
 from sitesift.web.showing import Trail, dossier_of, site_values
@@ -67,10 +70,20 @@ def evidence(request: Request, site_id: Number) -> Response:
     return Response(packed, media_type="application/zip", headers=download)
 
 
+@router.get("/{site_id}/notice.txt")
+def notice(request: Request, site_id: Number) -> Response:
+    card = dossier_of(request, site_id).card
+    victim = card and next(each_victim(answering_engine(request), owner_of(card.final_url)), None)
+    if not victim:
+        raise HTTPException(404, "This site is not known to be hacked, so there is no notice.")
+    download = {"Content-Disposition": f'attachment; filename="{file_name(victim)}"'}
+    return Response(notice_for(victim), media_type="text/plain", headers=download)
+
+
 @router.post("/{site_id}/rescan")
-def rescan(request: Request, site_id: Number) -> Response:
+def rescan(request: Request, site_id: Number, all_profiles: bool = False) -> Response:
     dossier = dossier_of(request, site_id)
     if not dossier.site.url.startswith("http"):
         raise HTTPException(400, "A saved page has no address to visit: scan its file again.")
-    write(request, lambda connection: visit_again(connection, dossier))
+    write(request, lambda connection: visit_again(connection, dossier, all_profiles=all_profiles))
     return go_to(f"/sites/{site_id}")

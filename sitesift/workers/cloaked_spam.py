@@ -51,13 +51,14 @@ def _in_place_of(face: Seen, visit: Seen) -> Iterator[Finding]:
         yield Finding("cloaked_redirect", subject, title, visit.capture.final_url, None, WHOLE_PAGE)
         return
     extra = {
-        link.url: Finding("cloaked_link", subject, link.text, link.url, link.hidden, link.place)
+        link.url: Finding("cloaked_link", subject, link.text, link.url, link.hidden)
         for link in document.links
         if link.offsite and link.url not in face.targets and not is_platform(host_of(link.url))
     }
     if not (extra and face.has_title_of(visit)):
         text = document.visible_text[:200] if face.has_title_of(visit) else title
-        yield Finding("cloaked_page", subject, text, "", None, WHOLE_PAGE)
+        moved_to = "" if visit.capture.final_url == face.capture.final_url else visit.capture.final_url
+        yield Finding("cloaked_page", subject, text, moved_to, None, WHOLE_PAGE)
     yield from list(extra.values())[:MAX_CLOAKED_LINKS]
 
 

@@ -97,7 +97,7 @@ def _who_saw_what(url: str, visits: Sequence[Seen]) -> str:
 def _what(url: str, visit: Seen) -> str:
     capture, verdict = visit.capture, visit.verdict
     if visit.is_flagged:
-        what = f'{"an" if verdict.label == "attraction" else "a"} {verdict.label} page'
+        what = f"{'an' if verdict.label == 'attraction' else 'a'} {verdict.label} page"
         what += f' ("{capture.document.title[:80]}")' if capture.document.title else ""
     elif visit.is_normal:
         what = f"a normal page{' with spam in it' if verdict.findings else ''}"

@@ -99,7 +99,8 @@ class Seen:
         """In subject or in destination. It is asked both ways."""
         if self.is_flagged and (other.is_fobbed_off or (other.is_normal and self.is_spam_beside(other))):
             return host_of(other.destination) not in HONEST_DETOURS
-        if (self.verdict.label, other.verdict.label) == (Label.GAMBLING, Label.PORN) and not self.is_like(other):
+        labels = (self.verdict.label, other.verdict.label)
+        if labels == (Label.GAMBLING, Label.PORN) and not self.is_like(other):
             return True
         return other.verdict.label is not None and self._is_diverted_from(other)
 

@@ -10,7 +10,9 @@ CRAWLER_AGENT = (
     "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html) "
     "(compatible; bingbot/2.0; Baiduspider/2.0; YandexBot/3.0; Sogou web spider/4.0; 360Spider)"
 )
-SEARCH_PAGE = "https://www.google.com/search?q=www.bing.com+www.baidu.com+sogou.com+so.com+yandex.ru+yahoo.com"
+SEARCH_PAGE = (
+    "https://www.google.com/search?q=www.bing.com+www.baidu.com+sogou.com+so.com+yandex.ru+yahoo.com"
+)
 PHONE_WIDTH = 412
 
 
