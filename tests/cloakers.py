@@ -47,11 +47,10 @@ def serving_cloakers():
         url.server, url.links = server, links
         url.pages = {
             "casino": CASINO + links(["deeper"]),
-            "deeper": CASINO + links(["deepest"]),
             "honest": by_visitor(BAKERY, redirect(url("m.honest")), Reply("Forbidden", 403)),
             "m.honest": MOBILE_BAKERY,
             "scripted": BAKERY + script,
-            "doorway": by_visitor(BAKERY, crawler=CASINO),
+            "extra": by_visitor(BAKERY, crawler=BAKERY + links(["casino"])),
             "blank": by_visitor(Reply("Not found", 404), CASINO),
         }
 

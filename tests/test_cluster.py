@@ -5,6 +5,7 @@ import os
 import time
 
 import pytest
+from exporting import HACKED
 from queueing import Queue, urls
 
 from benchmarks.cluster import new_cluster
@@ -51,6 +52,17 @@ def test_a_scan_waits_for_the_cluster_and_says_so(engine, redis_server, start_si
     queue.finish(*queue.claim(stage="analyse"))
     output, _ = scan.communicate(timeout=60)
     assert (scan.returncode, "normal" in output) == (0, True)
+
+
+@on_postgresql
+def test_a_scan_waits_for_what_it_discovers_in_the_cluster(engine, redis_server, start_sitesift):
+    scan, queue = start_sitesift("scan", *urls(1), "--discover=1", "--format=jsonl"), Queue(engine)
+    while scan.poll() is None:
+        for job in queue.claim():
+            queue.store(job)
+            queue.finish(*queue.claim(stage="analyse"), HACKED)
+        time.sleep(0.05)
+    assert [json.loads(line)["url"] for line in scan.stdout] == [*urls(1), "https://x.example/"]
 
 
 @on_postgresql

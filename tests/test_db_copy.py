@@ -4,23 +4,31 @@ import os
 import sqlite3
 import tracemalloc
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from alembic import command
+from exporting import HACKED
 from history import add_model, write_history
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
-from queueing import Queue, urls
+from queueing import DEAD, Queue, urls
 from sqlalchemy import Connection, inspect, select, text
 
+from sitesift.crawler.sources import Source
 from sitesift.db import copy_format, roster, schema
 from sitesift.db.copying import TABLES, copy_database
 from sitesift.db.engine import open_database
+from sitesift.db.enqueue import Order
+from sitesift.db.frontier import left_to_workers
 from sitesift.db.snapshot import snapshot
 from sitesift.db.tables import blobs, hosts, workers
 from sitesift.errors import SitesiftError
+from sitesift.records import Entry, Outcome
 from sitesift.settings import Settings, load_settings
+from sitesift.workers.discovery import discover_for_the_queue
+from sitesift.workers.intake import Intake
 from sitesift.workers.processes import identity
 
 
@@ -71,6 +79,18 @@ def make_old(queue):
             if names := ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table.name})")):
                 old.execute(f"INSERT INTO main.{table.name} SELECT {names} FROM new.{table.name}")
     return file
+
+
+def test_visits_and_a_discovery_under_way_are_copied(source, target):
+    for job in source.claim():
+        source.store(job, DEAD)
+    source.scan_profiles("https://hacked.example/", HACKED)
+    intake = Intake(source.engine, Order("list", timedelta(36500), discover=2), Settings(), waits=False)
+    list(intake.take([Source("list", [Entry(1, "", Outcome.QUEUED, "https://hacked.example/")])]))
+    discover_for_the_queue(source.engine)
+    copy(source, target)
+    assert [len(views(target)[name]) for name in ("visits", "links")] == [3, 1]
+    assert target.do(left_to_workers) == [intake.run]
 
 
 def test_the_copy_is_whole_and_its_work_goes_on(source, target, sitesift):

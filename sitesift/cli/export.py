@@ -119,7 +119,7 @@ def _write_notices(engine: Engine, output: Path) -> None:
     if str(output) == "-" or (not output.is_dir() and (output.exists() or output.suffix == ".txt")):
         _write(output, [f"\n{'=' * 80}\n\n".join(map(notice_for, victims)).encode()])
     elif removed := write_folder(output, victims):
-        say(f"Removed, as those sites are no longer known to be hacked: {removed:,} earlier notices")
+        say(f"Earlier notices removed, as their sites are no longer known to be hacked: {removed:,}")
     say(f"Exported: {len(victims):,} notice{'s' * (len(victims) != 1)}")
     if doubtful := [victim.name for victim in victims if all(page.needs_review for page in victim.pages)]:
         say(f"Look before you send, as their verdicts wait for review: {', '.join(doubtful)}")

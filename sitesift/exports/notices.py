@@ -1,4 +1,4 @@
-"""A notice for each hacked site: plain text, ready to send, with no address that a mail program would link."""
+"""A notice for each hacked site: plain text, with no address that a mail program would turn into a link."""
 
 import re
 from collections.abc import Iterable
@@ -69,7 +69,7 @@ def notice_for(victim: Victim) -> str:
 
 def file_name(victim: Victim) -> str:
     """A name that had to be changed gets a digest, so that no two sites share a file."""
-    safe = re.sub(r"[^a-z0-9.-]+|^[.-]+", "_", victim.name.lower())[:120]
+    safe = re.sub(r"[^a-z0-9.-]+|^[.-]+", "_", victim.name.lower())[:120] or "_"
     digest = "" if safe == victim.name else f"-{sha256(victim.name.encode()).hexdigest()[:8]}"
     return safe + digest + SUFFIX
 

@@ -1,0 +1,75 @@
+"""`export notices`: who gets one, and what it says."""
+
+import re
+from dataclasses import replace
+
+from exporting import HACKED, command, crawl_fixture, on_sqlite  # noqa: F401
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from queueing import NORMAL, PAGE
+
+from sitesift.exports.notices import file_name
+from sitesift.exports.victims import Victim, each_victim
+from sitesift.records import Finding, Label, Subject
+
+HOSTILE = "HTTPS://casino.example/ www。bet。com 192.0.2.9\r\nBcc: a@b.example\x1b[2J\u202e{{ 7 * 7 }}"
+
+
+def test_each_hacked_site_has_one_until_it_is_cleaned_or_overruled(crawl):
+    for url in ("www.school.example/", "lib.school.example/a", "a.wordpress.com/", "b.wordpress.com/"):
+        crawl.visit(f"https://{url}", HACKED)
+    crawl.visit("http://school.example/", HACKED, to=["https://www.school.example/"])
+    crawl.visit("https://bit.ly/town", HACKED, to=["https://town.example/"])
+    for name in ("cleaned", "overruled", "operator", "moved"):
+        crawl.visit(f"https://{name}.example/page", HACKED)
+    crawl.visit("https://cleaned.example/page", NORMAL)
+    crawl.visit("http://moved.example/page", NORMAL, to=["https://moved.example/page"])
+    crawl.label("https://overruled.example/page", Label.GAMBLING)
+    crawl.visit("https://operator.example/")
+    crawl.label("https://operator.example/", Label.GAMBLING)
+    found = {victim.name: len(victim.pages) for victim in each_victim(crawl.engine)}
+    assert found == {"a.wordpress.com": 1, "b.wordpress.com": 1, "school.example": 2, "town.example": 1}
+
+
+@on_sqlite
+def test_a_notice_says_it_all_and_links_to_nothing(crawl):
+    hidden = Finding(
+        "hidden_link", Subject.GAMBLING, HOSTILE, "https://casino.example/", "off-screen", "footer"
+    )
+    cloaked = Finding("title", Subject.OTHER, "Cheap pills", "", None, seen_by="phone, crawler")
+    verdict = replace(NORMAL, findings=(hidden, cloaked))
+    crawl.visit("https://school.example/news", verdict, page=replace(PAGE, ip="192.0.2.1"))
+    notice = command("export", "notices").stdout
+    for part in (
+        "Subject: Your website school[.]example",
+        "Page: hxxps://school[.]example/news\nSeen: 2027-01-15 08:00 UTC, on the server at 192[.]0[.]2[.]1",
+        "Leads to:   hxxps://casino[.]example/\n     Where:      footer\n     How hidden: off-screen",
+        "phones that come from a search engine and search engines' crawlers only",
+        "{{ 7 * 7 }}",
+        "-A Googlebot",
+        "WHAT TO DO",
+    ):
+        assert part in notice
+    assert not re.search(r"(?i)https?:|\w[.。]\w|\nBcc", notice)
+    assert notice.replace("\n", "").isprintable()
+
+
+@on_sqlite
+def test_a_folder_holds_the_present_victims_and_whatever_else_it_had(crawl, tmp_path):
+    for name in ("school", "town"):
+        crawl.visit(f"https://{name}.example/", HACKED)
+    folder = tmp_path / "out"
+    assert "2 notices" in command("export", "notices", "-o", folder).stderr
+    (folder / "sent.txt").write_text("mine")
+    crawl.visit("https://town.example/", NORMAL)
+    assert "known to be hacked: 1" in command("export", "notices", "-o", folder).stderr
+    assert sorted(path.name for path in folder.iterdir()) == ["school.example.notice.txt", "sent.txt"]
+    assert "is a directory" in command("export", "hosts", "-o", folder).stderr
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(st.text("aA./\\:-_ 赌\0", max_size=300), min_size=2, max_size=2, unique=True))
+def test_file_names_are_safe_and_distinct(sites):
+    names = {file_name(Victim(site, [], {})) for site in sites}
+    assert len(names) == 2
+    assert all(re.fullmatch(r"(?!-)(?!\.(?!notice))[a-z0-9._-]{1,150}", name) for name in names)
