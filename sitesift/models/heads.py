@@ -73,18 +73,21 @@ class Forest:
     """Decision trees, their nodes in one table. Both children of a leaf are the leaf itself."""
 
     roots: NDArray[np.int32]
-    features: NDArray[np.uint8]
+    features: NDArray[np.uint8 | np.int32]
     thresholds: Floats
     children: NDArray[np.int32]
     shares: Floats
 
     def __call__(self, rows: Floats) -> Floats:
+        return logit(self.shares[self.leaves(rows)].mean(axis=1), floor=0.003)
+
+    def leaves(self, rows: Floats) -> NDArray[np.int32]:
         nodes = np.tile(self.roots, (len(rows), 1))
         while True:
             right = np.take_along_axis(rows, self.features[nodes], axis=1) > self.thresholds[nodes]
             reached = self.children[nodes, right.astype(np.uint8)]
             if np.array_equal(reached, nodes):
-                return logit(self.shares[nodes].mean(axis=1), floor=0.003)
+                return nodes
             nodes = reached
 
     def is_sound(self, width: int) -> bool:

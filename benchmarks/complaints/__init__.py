@@ -1,0 +1,1 @@
+"""The complaint classifier: its starter, accuracy and speed."""
