@@ -52,7 +52,9 @@ def minilm(taught: Examples, held: Examples) -> list[Result]:
     ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     ngrams.fit(texts[: len(taught)])
     rows = hstack([ngrams.transform(texts), np.array(list(map(_embedding, texts)))], format="csr")
-    learner = LogisticRegression(alpha=0.1, max_iter=300).fit(rows[: len(taught)], [one.label for one in taught])
+    learner = LogisticRegression(alpha=0.1, max_iter=300).fit(
+        rows[: len(taught)], [one.label for one in taught]
+    )
     return _results(held, learner.predict(rows[len(taught) :]).tolist())
 
 
@@ -83,7 +85,9 @@ METHODS: dict[str, Method] = {
 def cross_validate(method: Method, real: Examples) -> list[Result]:
     labels, groups, results = [one.label for one in real], [one.group for one in real], []
     for seed in range(REPEATS):
-        for taught, held in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed).split(labels, labels, groups):
+        for taught, held in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed).split(
+            labels, labels, groups
+        ):
             results += method([real[place] for place in taught], [real[place] for place in held])
     return results
 
@@ -112,7 +116,10 @@ def main() -> None:
     sloppy = [replace(one, item=with_slips(with_slips(one.item, chance), chance)) for one in check]
     for name in arguments.methods:
         method = METHODS[name]
-        report(f"{name}, Ensem_SLDR", method([], real) if name == "written-only" else cross_validate(method, real))
+        report(
+            f"{name}, Ensem_SLDR",
+            method([], real) if name == "written-only" else cross_validate(method, real),
+        )
         report(f"{name}, model-written", method(real, check))
         report(f"{name}, model-written with more typos", method(real, sloppy))
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from sitesift.cli import options
+from sitesift.cli.complaints import complaint
 from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 
@@ -51,3 +52,6 @@ def text(file: str, style: str, **flags: Any) -> None:
         numbered = enumerate(read_lines(stream, name_of(file)), 1)
         lines = ((number, line) for number, line in numbered if line.strip())
         print_rows(style, COLUMNS, rows(lines), notes=("reasons",))
+
+
+classify.add_command(complaint)

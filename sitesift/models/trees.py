@@ -44,7 +44,7 @@ def from_gradient_boosting(model: Any) -> Trees:
 
 
 def from_xgboost(model: Any) -> Trees:
-    """The scores are logits. Fit it with `base_score=0.5`, on dense rows: to it a sparse 0 is a missing value."""
+    """The scores are logits. Fit it with `base_score=0.5`, on dense rows: a sparse 0 counts as missing."""
     saved = json.loads(model.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]
     columns = np.eye(model.n_classes_)[int(model.n_classes_ == 2) :]
     tables = []

@@ -14,7 +14,7 @@ from sitesift.db.browsing import Number, Search, find
 from sitesift.db.enqueue import Order
 from sitesift.db.overview import Overview, read_overview
 from sitesift.records import Origin
-from sitesift.web import shapes
+from sitesift.web import complaints, shapes
 from sitesift.web.database import answering_engine, read
 from sitesift.web.pages import Json, origin_of, page
 from sitesift.web.searching import as_stored
@@ -107,3 +107,6 @@ def status(request: Request) -> Overview:
 @router.get("", include_in_schema=False)
 def documentation(request: Request) -> Response:
     return page("api.html", spec=request.app.openapi(), origin=origin_of(request))
+
+
+router.include_router(complaints.router)

@@ -36,8 +36,10 @@ def read_prose(stream: BinaryIO, name: str, column: str | None, say: Say) -> Ite
     mark = max(tables, key=lambda mark: _fit(tables[mark], column))
     sample, header = tables[mark], _header(tables[mark], column)
     is_table = bool(column) or name.lower().endswith((".csv", ".tsv"))
-    if header and header.filled == 1 and header != sample[0] and not is_table:
-        header = None
+    if header and header != sample[0] and not is_table:
+        # Further down a plain file, it may be a sentence that happens to hold the word.
+        below = sample[sample.index(header) :]
+        header = header if len(below) > 1 and _is_regular(below) else None
     if not (header or is_table):
         return ((number, line) for number, line in chain(top, lines) if line.strip())
     if not sample:
@@ -59,7 +61,9 @@ def _in_workbook(stream: BinaryIO, name: str, column: str | None, say: Say) -> I
             if sample and any(headers) and not header:
                 say(f"{where} is passed over: it has no such column.")
             elif sample:
-                yield from _cells(chain(sample, rows), header, _place(sample, header, column, where, say), where)
+                yield from _cells(
+                    chain(sample, rows), header, _place(sample, header, column, where, say), where
+                )
 
 
 def _title(cell: str) -> str:
@@ -69,7 +73,11 @@ def _title(cell: str) -> str:
 def _named(row: Row, column: str | None) -> list[int]:
     titles = {place: _title(cell) for place, cell in enumerate(row.cells) if 0 < len(cell) < 200}
     if column and not column.isdecimal():
-        return [place for place, title in titles.items() if title.replace(" ", "") == _title(column).replace(" ", "")]
+        return [
+            place
+            for place, title in titles.items()
+            if title.replace(" ", "") == _title(column).replace(" ", "")
+        ]
     return [place for place, title in titles.items() if len(title) < 40 and _EVIDENT.fullmatch(title)]
 
 
@@ -77,7 +85,7 @@ def _header(rows: Sequence[Row], column: str | None) -> Row | None:
     """A title above it, such as "Complaints", fills fewer cells. Rows above it that are as full are data."""
     best, fullest = None, 0
     for row in rows[:MAX_TITLE_ROWS]:
-        if (row.filled > fullest or not best and row.filled > 1 and _is_regular(rows[rows.index(row) :])) and _named(row, column):
+        if (row.filled > fullest or (column and not best)) and _named(row, column):
             best = row
         fullest = max(fullest, row.filled)
     return best
@@ -97,7 +105,10 @@ def _fit(rows: Sequence[Row], column: str | None) -> tuple[int, bool, bool]:
 
 def _place(sample: Sequence[Row], header: Row | None, column: str | None, name: str, say: Say) -> int:
     body = [row for row in sample if not header or row.number > header.number]
-    sizes = [sum(len(row.cell(place).split()) for row in body) for place in range(max(len(row.cells) for row in sample))]
+    sizes = [
+        sum(len(row.cell(place).split()) for row in body)
+        for place in range(max(len(row.cells) for row in sample))
+    ]
     if column and column.isdecimal():
         if not 0 < int(column) <= len(sizes):
             raise SitesiftError(f"{name} has no column {column}: they go from 1 to {len(sizes)}")
@@ -120,5 +131,7 @@ def _cells(rows: Iterator[Row], header: Row | None, place: int, name: str) -> It
         if header and (row.number <= header.number or row.cells == header.cells):
             continue
         if header and row.filled > len(header.cells):
-            raise SitesiftError(f"{name}: line {row.number} has more cells than the header; put its text in quotes")
+            raise SitesiftError(
+                f"{name}: line {row.number} has more cells than the header; put its text in quotes"
+            )
         yield row.number, row.cell(place)

@@ -29,7 +29,7 @@ class ComplaintAnswer:
 
 
 def answer(labels: Sequence[str], chances: Floats, signs: Floats, words: dict[str, float]) -> ComplaintAnswer:
-    """`signs` are the chances that it is a complaint, tells of a computer offence, and of obscene material."""
+    """`signs` are the chances of a complaint, of a computer offence, and of obscene material."""
     complaint, *offences = signs.tolist()
     confidence, reason, doubt = float(chances.max()), None, 0.0
     if complaint < 0.5:

@@ -41,5 +41,7 @@ def best_scale(scores: Floats, truth: Places) -> float:
         return 1
     width, slack = scores.shape[1], 2 / (len(truth) + 2)
     targets = (1 - slack) * np.eye(width)[truth] + slack / width
-    best = minimize_scalar(lambda scale: -(targets * log_softmax(scale * scores, axis=1)).sum(), bounds=SCALES)
+    best = minimize_scalar(
+        lambda scale: -(targets * log_softmax(scale * scores, axis=1)).sum(), bounds=SCALES
+    )
     return float(best.x)

@@ -44,7 +44,9 @@ class Concepts:
             for form in ([word] if word[-1] != "*" else _inflections(word[:-1]))
         }
         self._forms = forms
-        self._by_slip = {slip: form for form in sorted(forms) if len(form) in MENDABLE for slip in _slips(form)}
+        self._by_slip = {
+            slip: form for form in sorted(forms) if len(form) in MENDABLE for slip in _slips(form)
+        }
 
     def spelling(self, word: str) -> str:
         """Of a folded word, for `find`. A real word is never mended: "moped" is not "morphed"."""

@@ -21,7 +21,10 @@ SIGN_PENALTY = 0.1
 # What each sign says yes to. Real rows name one section and may fit the other too, so they never teach a no.
 SIGNS = (SECTIONS, (COMPUTER,), (OBSCENE,))
 # Concepts that name the offence itself start from this weight, and not from 0.
-TELLING = {COMPUTER: ("intrusion", "malware", "fraud"), OBSCENE: ("obscene", "nudity", "intimate", "morphing")}
+TELLING = {
+    COMPUTER: ("intrusion", "malware", "fraud"),
+    OBSCENE: ("obscene", "nudity", "intimate", "morphing"),
+}
 HEAD_START = 3
 
 

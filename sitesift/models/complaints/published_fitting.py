@@ -76,7 +76,9 @@ def _stacking(table: Table) -> Stacking:
         return opinions[held, :width]
 
     out_of_fold(note, table.truth, table.groups.tolist(), table.seed)
-    forest = RandomForestClassifier(max_depth=MAX_DEPTH - 1, random_state=table.seed).fit(opinions, table.truth)
+    forest = RandomForestClassifier(max_depth=MAX_DEPTH - 1, random_state=table.seed).fit(
+        opinions, table.truth
+    )
     return Stacking(members, trees.from_forest(forest.estimators_))
 
 

@@ -20,7 +20,7 @@ def read_written(path: Path = FOLDER / "texts.tsv") -> list[Example[str]]:
 
 
 def composed() -> list[Example[str]]:
-    """Each text as it is, with typos, and inside a rambling account. Some are joined into ones that fit both."""
+    """Each text as it is, with typos, and inside a rambling account. Some are joined to fit both."""
     chance = random.Random(0)
     written, texts = read_written(), defaultdict(list)
     for one in written:
@@ -46,6 +46,10 @@ def with_slips(text: str, chance: random.Random) -> str:
             return word
         place = chance.randrange(1, len(word) - 1)
         this, following = word[place : place + 2]
-        return word[:place] + chance.choice([following, following + this, this + this + following]) + word[place + 2 :]
+        return (
+            word[:place]
+            + chance.choice([following, following + this, this + this + following])
+            + word[place + 2 :]
+        )
 
     return " ".join(map(slipped, text.split()))
