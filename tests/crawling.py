@@ -9,7 +9,7 @@ import psutil
 
 from sitesift.crawler.urls import parse_address
 from sitesift.errors import SitesiftError
-from sitesift.records import Entry, Job
+from sitesift.records import Entry, Job, Profile
 from sitesift.settings import Settings
 
 PROSE = "The allotment society meets on Tuesdays to swap seeds and to complain about the slugs."
@@ -60,7 +60,10 @@ class ListFeed:
 
 
 def run_crawl(targets, archives=(), watch=None, **settings):
-    """`targets` maps names to addresses or archive entries. `watch` is called often with the process."""
+    """`targets` maps names to addresses, pairs of one and a profile, or archive entries.
+
+    `watch` is called often with the process.
+    """
     jobs = [_job(number, name, target) for number, (name, target) in enumerate(targets.items())]
     settings = Settings(**{"allow_address": ALLOWED, "tabs": 8, "sandbox": False} | settings)
     processes = multiprocessing.get_context("spawn")
@@ -89,8 +92,9 @@ def run_crawl(targets, archives=(), watch=None, **settings):
 def _job(number, name, target):
     if isinstance(target, Entry):
         return Job(number, name, target.url, False, target.archive, 0, 0)
-    address = parse_address(target)
-    return Job(number, name, address.url, address.bare, "", 0, 0)
+    text, profile = target if isinstance(target, tuple) else (target, Profile.DESKTOP)
+    address = parse_address(text)
+    return Job(number, name, address.url, address.bare, "", 0, 0, profile)
 
 
 def _crawl(jobs, reports, archives, settings):

@@ -93,7 +93,7 @@ def test_a_scan_follows_its_own_pages_in_order_and_with_its_profiles(queue):
     queue.scan("https://school.test/", replace(NORMAL, findings=FINDINGS), archive="warc")
     queue.add("https://slow.test/", archive="warc")
     run = begin(queue, "slow.test", "school.test", waits=True, archive="warc", discover=1, all_profiles=True)
-    assert discovery.discover(queue.engine, run).looked_at == 0
+    assert discovery.discover(queue.engine, run).pages == []
     assert work(queue, Stage.REPLAY) == ["slow.test/"]
     assert discovery.discover(queue.engine, run).pages == [(3, "")]
     queue.store(*queue.claim(run=run))

@@ -44,7 +44,9 @@ def take_order(flags: dict[str, Any], *, dry_run: bool = False) -> Order:
     from sitesift.db.enqueue import Order
 
     return Order(
-        *map(flags.pop, ("list_name", "max_age", "priority")),
+        flags.pop("list_name"),
+        flags.pop("max_age"),
+        flags.pop("priority"),
         dry_run=dry_run,
         all_profiles=flags.pop("profiles") == "all",
         discover=flags.pop("discover"),

@@ -47,19 +47,19 @@ def evidence_zip(connection: Connection, site_id: int) -> bytes:
     visit = exhibit(connection, site_id)
     if visit is None:
         raise SitesiftError("it has no result yet, so there is no evidence")
+    visits = visits_in(connection, visit.visit_group)
     verdict = result_of(connection, visit.id) | {
         "judged_at": visit.judged_at,
         "exported_at": datetime.now(UTC),
         "is_current": visit.is_current,
         "purged": visit.purged,
         "profile": visit.profile,
+        "visits": [{name: each._mapping[name] for name in OF_A_VISIT} for each in visits],
         "ocr": visit.ocr,
         "blocklists": [each._asdict() for each in standing_of(connection, site_id)],
     }
     stored = {name: visit._mapping[column] for column, name in CONTENTS.items()}
-    verdict["visits"] = []
-    for other in visits_in(connection, visit.visit_group):
-        verdict["visits"].append({name: other._mapping[name] for name in OF_A_VISIT})
+    for other in visits:
         if other.profile != visit.profile:
             stored |= {f"{other.profile}-{name}": other._mapping[column] for column, name in CONTENTS.items()}
     files = {name: content for name, key in stored.items() if key and (content := load_blob(connection, key))}

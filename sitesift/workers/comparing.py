@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sitesift.crawler.urls import host_of, is_ip, site_of
-from sitesift.exports.names import is_same_site
+from sitesift.exports.names import owner_of
 from sitesift.models.wording import normalise
 from sitesift.records import FLAGGED, Capture, Finding, Label, Profile, State, Verdict
 
@@ -150,6 +150,6 @@ class Seen:
 def is_elsewhere(url: str, other: str) -> bool:
     """`m.example.org` and `example.de` are not, for `www.example.org`."""
     host, other_host = host_of(url), host_of(other)
-    if is_same_site(host, other_host):
-        return False
-    return is_ip(host) or site_of(host).partition(".")[0] != site_of(other_host).partition(".")[0]
+    if is_ip(host) or is_ip(other_host):
+        return owner_of(url) != owner_of(other)
+    return site_of(host).partition(".")[0] != site_of(other_host).partition(".")[0]

@@ -9,6 +9,7 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine
 
+from sitesift.crawler.archives.saved import HOST as SAVED_PAGES
 from sitesift.crawler.urls import BadAddress, host_of, parse_address
 from sitesift.db import frontier
 from sitesift.db.allowed import allowed_among
@@ -21,7 +22,7 @@ from sitesift.db.verdicts import AnyRow
 from sitesift.exports import names
 from sitesift.records import FLAGGED
 
-BATCH = 100
+BATCH = 20
 """Pages to a transaction."""
 MAX_FOLLOWED, MAX_RECORDED = 50, 1000
 """Sites for each page."""
@@ -39,23 +40,24 @@ class Fate(StrEnum):
 
 @dataclass
 class Found:
-    looked_at: int = 0
     pages: list[Page] = field(default_factory=list)
     links: Counter[str] = field(default_factory=Counter)
 
 
 def discover(engine: Engine, key: str) -> Found:
-    """Follows the links of the next pages that have their results."""
-    if not transact(engine, partial(frontier.ready, key=key, limit=1)):
-        return Found()
-    return transact(engine, partial(_advance, key=key))
+    """Follows the links of the pages that have their results."""
+    found = Found()
+    while transact(engine, partial(frontier.ready, key=key, limit=1)):
+        more = transact(engine, partial(_advance, key=key))
+        found.pages += more.pages
+        found.links += more.links
+    return found
 
 
 def discover_for_the_queue(engine: Engine) -> None:
     """A scan sees to its own."""
     for key in transact(engine, frontier.left_to_workers):
-        while discover(engine, key).looked_at:
-            pass
+        discover(engine, key)
 
 
 def members_of(pages: Sequence[Wanted], placed: Sequence[Placed]) -> list[Member]:
@@ -71,7 +73,7 @@ def _advance(connection: Connection, key: str) -> Found:
     lock(connection, "enqueue")
     members = frontier.ready(connection, key, BATCH)
     results = frontier.take_results(connection, members)
-    order, found = frontier.order_of(connection, key), Found(len(members))
+    order, found = frontier.order_of(connection, key), Found()
     for member in members:
         page, depth = results.get((member.site_id, member.archive)), member.depth + 1
         if not (page and page.label):
@@ -91,13 +93,13 @@ def _advance(connection: Connection, key: str) -> Found:
 def _leads_of(connection: Connection, page: AnyRow) -> list[Lead]:
     """The first to each other site."""
     leads: dict[str, Lead] = {}
-    own = names.owner_of(page.url)
+    own = {names.owner_of(page.url), SAVED_PAGES}
     for target, kind, text in _links_of(connection, page):
         if len(leads) == MAX_RECORDED:
             break
         with suppress(BadAddress):
             address = parse_address(target)
-            if not address.bare and (owner := names.owner_of(address.url)) != own:
+            if not address.bare and (owner := names.owner_of(address.url)) not in own:
                 leads.setdefault(owner, Lead(address.url, owner, kind, text))
     return list(leads.values())
 

@@ -93,7 +93,7 @@ class Scan:
             found = discover(self._engine, self._run) if self._discovers else Found()
             self.pages += found.pages
             self.links += found.links
-            if left or not found.looked_at:
+            if left or not found.pages:
                 return left
 
     def _jobs_left(self) -> dict[Stage, int]:

@@ -23,6 +23,15 @@ def screen_of(profile: Profile) -> dict[str, Any]:
     return {"viewport": {"width": WIDTH, "height": HEIGHT}}
 
 
+def emulation_of(profile: Profile, version: str) -> dict[str, dict[str, Any]]:
+    """Commands for a tab. A screenshot lays the page out by its own session's screen, not the context's."""
+    commands = {"Emulation.setUserAgentOverride": identity(profile, version)}
+    if profile is Profile.PHONE:
+        screen = {"width": PHONE_WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": True}
+        commands["Emulation.setDeviceMetricsOverride"] = screen
+    return commands
+
+
 def arrival_of(profile: Profile) -> dict[str, str]:
     """As Page.navigate takes it. Under the default policy, a site without https would get no referrer."""
     return {"referrer": SEARCH_PAGE, "referrerPolicy": "unsafeUrl"} if profile is Profile.PHONE else {}

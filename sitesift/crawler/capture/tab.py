@@ -10,7 +10,7 @@ from playwright.async_api import BrowserContext, CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.navigation import Navigation
-from sitesift.crawler.capture.profiles import arrival_of, identity
+from sitesift.crawler.capture.profiles import arrival_of, emulation_of
 from sitesift.crawler.capture.schedule import Schedule
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
@@ -63,7 +63,7 @@ class Tab:
             session.send("Page.setLifecycleEventsEnabled", {"enabled": True}),
             session.send("Security.enable"),
             session.send("Security.setOverrideCertificateErrors", {"override": True}),
-            session.send("Emulation.setUserAgentOverride", identity(profile, context.browser.version)),
+            *(session.send(*command) for command in emulation_of(profile, context.browser.version).items()),
             tab.navigation.start(),
         )
         return tab
