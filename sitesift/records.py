@@ -127,6 +127,17 @@ class Link:
     hidden: str | None = None
     """How it is kept from a visitor's sight, if it is."""
     offsite: bool = False
+    place: str = ""
+    block: str = ""
+    """Links that stand together, or are hidden together, share one."""
+    folded: bool = False
+    """It is hidden in what looks like a menu, a tab, a carousel or text for screen readers."""
+    sponsored: bool = False
+    """It is marked as paid for or not vouched for, or is in another site's frame."""
+    around: str = ""
+    """The hidden words next to a hidden link."""
+    framed: bool = False
+    """It is a frame, which loads its target."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +169,11 @@ class Document:
     links: tuple[Link, ...] = ()
     pictures: tuple[Picture, ...] = ()
     font_samples: tuple[FontSample, ...] = ()
+    buried: tuple[Link, ...] = ()
+    """Hidden frames, and the links that are only in the HTML as it was served."""
+    served_title: str = ""
+    served_meta: str = ""
+    """Each is empty unless a script has changed it since."""
 
 
 @dataclass(frozen=True, slots=True)

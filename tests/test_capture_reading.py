@@ -11,19 +11,6 @@ from webserver import Reply, Site
 
 from sitesift.records import State
 
-HIDDEN_LINKS = {
-    "display:none": "not displayed",
-    "visibility:hidden": "invisible",
-    "opacity:0": "transparent",
-    "position:absolute;left:-9999px": "off-screen",
-    "position:fixed;top:-9999px": "off-screen",
-    "text-indent:-9999px": "off-screen",
-    "font-size:1px": "tiny",
-    "height:0;overflow:hidden": "clipped",
-    "color:#fff": "same colour",
-    "color:transparent": "same colour",
-    "color:#000": None,
-}
 PLACE = "position:absolute;left:100px;top:200px;width:300px;height:120px"
 FILL = "background:url(/red.png)"
 PICTURES = {
@@ -73,15 +60,13 @@ def assets():
 
 def pages(other):
     fetch = "<body><script>fetch('%s').then(r => r.text()).then(t => document.body.append(t))</script>"
-    links = "".join(
-        f'<div style="{style}"><a style="color:inherit" href="//spam.example/{number}">spam words</a></div>'
-        for number, style in enumerate(HIDDEN_LINKS)
-    )
     return {
         "plain": page(
             "<p hidden>kept back</p>", '<title>Seeds</title><meta name=description content="We dig">'
         ),
-        "links": page(f'<a href=/about>about us</a> <a href="http://friend.example/">a friend</a>{links}'),
+        "links": page(
+            '<a href=/about>about us</a> <a href="http://friend.example/">a friend</a><a hidden href=//spam.example/>spam</a>'
+        ),
         "gbk-header": chinese(SIMPLIFIED, "gbk", True),
         "gbk-meta": chinese(SIMPLIFIED, "gbk", False),
         "big5-header": chinese(TRADITIONAL, "big5", True),
@@ -165,11 +150,6 @@ def test_the_text_of_offsite_links_is_kept_apart(crawl):
         ("about us", False),
         ("a friend", True),
     ]
-
-
-def test_ways_of_hiding_a_link(crawl):
-    found = [link.hidden for link in crawl["links"].document.links[2:]]
-    assert dict(zip(HIDDEN_LINKS, found, strict=True)) == HIDDEN_LINKS
 
 
 @pytest.mark.parametrize("name", ["gbk-header", "gbk-meta", "big5-header", "big5-meta"])

@@ -1,14 +1,15 @@
 """Joins what page.js read from each frame into one Document."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sitesift.crawler.urls import host_of, site_of
 from sitesift.records import Box, Document, FontSample, Link, Picture
 
 MAX_TEXT = 200_000
+MAX_LINK_TEXT, MAX_AROUND = 300, 60
 
 Edges = tuple[float, float, float, float]
 
@@ -22,6 +23,9 @@ class Frame:
     window: Edges
     """The part of the screenshot that shows it."""
     hidden: bool = False
+    parent: Frame | None = None
+    number: int | None = None
+    """Of its element, among the links of its parent."""
 
     @property
     def area(self) -> float:
@@ -46,17 +50,18 @@ def assemble(frames: Sequence[Frame]) -> Document:
     visible: list[str] = []
     hidden: list[str] = []
     links: list[Link] = []
-    for frame in frames:
-        targets = frame.content["links"]
-        offsite = [_site(url) not in own_sites for url in targets]
-        link_runs = defaultdict(list)
-        for text, concealment, link in frame.content["runs"]:
-            how = "in a hidden frame" if frame.hidden else concealment
-            if link is not None:
-                link_runs[link].append((text, how))
-            if link is None or not offsite[link]:
-                (hidden if how else visible).append(text)
-        links += [_link(url, link_runs[i], offsite[i]) for i, url in enumerate(targets)]
+    buried: list[Link] = []
+    for count, frame in enumerate(frames):
+        found = list(_links(frame, count, own_sites))
+        for text, concealment, number in frame.content["runs"]:
+            if number is None or not found[number].offsite:
+                (hidden if frame.hidden or concealment else visible).append(text)
+        inside = {child.number: child for child in frames if child.parent is frame}
+        for number, (link, read) in enumerate(zip(found, frame.content["links"], strict=True)):
+            if not read["framed"]:
+                links.append(link)
+            elif unseen := _unseen_frame(link, inside.get(number)):
+                buried.append(unseen)
     shown = [frame for frame in frames if not frame.hidden]
     return Document(
         title=_join(list(dict.fromkeys(frame.content["title"] for frame in main))),
@@ -64,6 +69,7 @@ def assemble(frames: Sequence[Frame]) -> Document:
         visible_text=_join(visible),
         hidden_text=_join(hidden),
         links=tuple(links),
+        buried=tuple(buried),
         pictures=tuple(
             Picture(frame.box(picture["box"]), tuple(map(frame.box, picture["explained"])))
             for frame in shown
@@ -81,11 +87,43 @@ def _site(url: str) -> str:
     return site_of(host_of(url))
 
 
-def _link(url: str, runs: list[tuple[str, str | None]], offsite: bool) -> Link:
-    ways = [how for _, how in runs if how != "alt text"]
-    return Link(
-        url, _join([text for text, _ in runs])[:300], ways[0] if ways and all(ways) else None, offsite
-    )
+def _links(frame: Frame, count: int, own_sites: set[str]) -> Iterator[Link]:
+    """`count` frames come before this one."""
+    runs = frame.content["runs"]
+    texts, around = defaultdict(list), {}
+    for i, (text, _, number) in enumerate(runs):
+        texts[number].append(text)
+        before, after = (
+            runs[n][0] if 0 <= n < len(runs) and runs[n][1] and runs[n][2] is None else ""
+            for n in (i - 1, i + 1)
+        )
+        around[number] = _join([before[-MAX_AROUND:], after[:MAX_AROUND]]) if before or after else ""
+    within = f" in the frame {frame.url[:200]}" if count else ""
+    advertises = bool(count) and frame.url.startswith("http") and _site(frame.url) not in own_sites
+    for number, read in enumerate(frame.content["links"]):
+        how = "in a hidden frame" if frame.hidden else read["hidden"]
+        yield Link(
+            url=read["url"],
+            text=_join(texts[number])[:MAX_LINK_TEXT],
+            hidden=how,
+            offsite=read["url"].startswith("http") and _site(read["url"]) not in own_sites,
+            place=read["place"] + within,
+            block=f"{count}.{read['block']}",
+            folded=read["folded"],
+            sponsored=read["sponsored"] or advertises,
+            around=around.get(number, "") if how else "",
+        )
+
+
+def _unseen_frame(element: Link, loaded: Frame | None) -> Link | None:
+    """A hidden frame is a link to what it loads, with that page's title or first words for its text."""
+    link = replace(element, framed=True)
+    if loaded:
+        words = loaded.content["title"] or _join([text for text, *_ in loaded.content["runs"][:20]])
+        link = replace(
+            link, text=words[:MAX_LINK_TEXT], hidden=link.hidden or ("tiny" if loaded.hidden else None)
+        )
+    return link if link.hidden and link.url.startswith("http") else None
 
 
 def _join(texts: list[str]) -> str:

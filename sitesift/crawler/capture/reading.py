@@ -28,7 +28,9 @@ LIMITS = {
     "pictureWidth": 48,
     "pictureHeight": 20,
 }
-READ_FRAME = files(__package__).joinpath("page.js").read_text()
+READ_FRAME = "".join(
+    files(__package__).joinpath(f"{name}.js").read_text() for name in ("shapes", "paint", "links", "page")
+)
 LOCATE_FRAME = files(__package__).joinpath("frame.js").read_text()
 
 
@@ -39,6 +41,7 @@ class Reading:
     height: int
     scripted: bool
     timed_redirect: bool
+    encoding: str
 
     @property
     def substance(self) -> int:
@@ -69,7 +72,9 @@ async def read_page(session: CDPSession) -> Reading:
             frames.append(frame)
             pending.extend(_children(child, frame, world))
     html = f"<html>{content['html']}</html>"
-    return Reading(assemble(frames), html, height, content["scripted"], content["timedRedirect"])
+    return Reading(
+        assemble(frames), html, height, content["scripted"], content["timedRedirect"], content["encoding"]
+    )
 
 
 async def take_screenshot(session: CDPSession, height: int) -> bytes:
@@ -108,16 +113,17 @@ async def _read_child(
             "returnByValue": True,
         },
     )
-    x, y, width, height = _value(located)
+    x, y, width, height, number = _value(located)
     x, y = x + parent.origin[0], y + parent.origin[1]
     left, top, right, bottom = parent.window
     window = (max(x, left), max(y, top), min(x + width, right), min(y + height, bottom))
     world, content = await _evaluate(
         session, tree, (window[0] - x, window[1] - y, window[2] - x, window[3] - y), 0
     )
-    hidden = parent.hidden or min(width, height) < 10 or x + width < 0 or y + height < 0
+    unseen = number is not None and parent.content["links"][number]["hidden"] is not None
+    hidden = parent.hidden or unseen or min(width, height) < 10
     origin = (x - content["scroll"][0], y - content["scroll"][1])
-    return Frame(tree["frame"]["url"], content, origin, window, hidden), world
+    return Frame(tree["frame"]["url"], content, origin, window, hidden, parent, number), world
 
 
 async def _evaluate(
@@ -126,9 +132,8 @@ async def _evaluate(
     created = await session.send("Page.createIsolatedWorld", {"frameId": tree["frame"]["id"]})
     world = created["executionContextId"]
     arguments = json.dumps([shot, LIMITS | {"html": html_limit}])
-    reply = await session.send(
-        "Runtime.evaluate", {"expression": f"({READ_FRAME})(...{arguments})", "contextId": world}
-    )
+    expression = f"(() => {{ {READ_FRAME}; return readFrame(...{arguments}) }})()"
+    reply = await session.send("Runtime.evaluate", {"expression": expression, "contextId": world})
     return world, json.loads(_value(reply))
 
 

@@ -16,6 +16,7 @@ from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
 from sitesift.crawler.capture.reading import Reading, read_page, take_screenshot
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, readings, wait
+from sitesift.crawler.capture.source import with_source
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
@@ -128,7 +129,7 @@ class Rendering:
             # On a less busy machine, the scripts might have filled the page.
             passing=capture.passing or (self._hung and not reading.substance),
             dead_end=dead_end.state if dead_end else None,
-            document=document,
+            document=with_source(document, served, reading.encoding),
             html=reading.html,
             screenshot=snapshot.screenshot,
         )
