@@ -12,11 +12,11 @@ from sqlalchemy import select
 
 from benchmarks.running import require_offline, run_sitesift
 from sitesift.crawler.urls import parse_address
-from sitesift.db.captures import DOCUMENT, load_blob
+from sitesift.db.captures import read_capture
 from sitesift.db.engine import open_database
 from sitesift.db.tables import captures, sites
 from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
-from sitesift.records import Capture, Document, Label, State
+from sitesift.records import Capture, Document, Label
 from sitesift.settings import Settings
 
 Row = dict[str, str]
@@ -113,13 +113,5 @@ def render(folder: Path, cache: Path) -> dict[str, Capture]:
     """By URL. `queue` captures archives, needs no model, and does not repeat what it has done."""
     run_sitesift("queue", folder, home=cache)
     with open_database(Settings(home=cache)).connect() as connection:
-        stored = select(sites.c.url, captures).join(captures).where(captures.c.document.is_not(None))
-        return {
-            row.url: Capture(
-                row.final_url,
-                State(row.state),
-                document=DOCUMENT.validate_json(load_blob(connection, row.document)),
-                screenshot=load_blob(connection, row.screenshot),
-            )
-            for row in connection.execute(stored).all()
-        }
+        stored = select(sites.c.url, captures.c.id).join(captures).where(captures.c.document.is_not(None))
+        return {row.url: read_capture(connection, row.id) for row in connection.execute(stored).all()}

@@ -215,10 +215,10 @@ class Capture:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A spam link on a page that is otherwise normal."""
+    """Something planted in a page that is otherwise normal."""
 
     kind: str
-    label: Label
+    label: Subject
     text: str
     target: str
     hidden: str | None

@@ -81,7 +81,7 @@ FOLDED = (
 
 def in_cells(markups):
     """Each in a box of its own, with a link to a site of its own."""
-    cell = '<div style="position:relative;min-height:40px"><b>Words</b><div style=position:relative>{}</div></div>'
+    cell = '<div style="min-height:40px"><b>Words</b><div style=position:relative>{}</div></div>'
     return "".join(
         cell.format(markup)
         .replace("LINK", '<a style="color:inherit" href=URL>some words</a>')

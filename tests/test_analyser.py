@@ -179,7 +179,7 @@ def test_a_site_that_hides_most_of_its_spam_is_a_victim_and_not_a_farm(judge):
     shown = SCHOOL.links[:5] + spam_links(40)
     assert judge(captured(replace(SCHOOL, links=shown))).label == "attraction"
     verdict = judge(captured(replace(SCHOOL, links=shown + spam_links(90, "off-screen"))))
-    assert (verdict.label, verdict.needs_review, len(verdict.findings)) == ("normal", True, 90)
+    assert (verdict.label, verdict.needs_review, len(verdict.findings)) == ("normal", True, 100)
 
 
 def test_a_hacked_site_with_a_planted_banner_is_still_a_victim(judge):

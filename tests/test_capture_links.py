@@ -13,7 +13,7 @@ from sitesift.crawler.capture.served import Served
 from sitesift.crawler.capture.source import with_source
 from sitesift.records import Document
 
-SOURCE = """<meta charset=gbk><title>&#30334;&#23478;&#20048;</title><meta name=keywords content="&#x5a31;&#x4e50;">
+SOURCE = """<meta charset=gbk><title>&#30334;&#23478;&#20048;</title><meta name=keywords content=娱&#20048;>
 <script>document.title = "Library"; document.querySelector("[name=keywords]").content = "books"</script>
 <p>Our library is open on every day of the week, from eight in the morning.</p><a href=/kept>kept</a>
 <!-- <a href="//one.example/">评论</a> -->
@@ -36,7 +36,8 @@ def crawl():
                 "<a href=//b.example/>two</a></p><a rel=sponsored href=//c.example/>three</a></div>"
             ),
             "frames": page(
-                f"<iframe src={other.url('/')} width=1 height=1></iframe><iframe src={other.url('/?ad')}></iframe>"
+                f"<iframe src={other.url('/')} width=1 height=1></iframe>"
+                f"<iframe src={other.url('/?ad')}></iframe>"
             ),
             "source": Reply(SOURCE.encode("gbk"), content_type="text/html"),
             "many": page(
@@ -95,7 +96,8 @@ def test_ten_thousand_links_are_all_read(crawl):
 
 
 def test_any_bytes_can_be_read_as_served_html():
-    pieces = b'<a href= //x.example/ http://[ " > </a> <!-- --> <noscript> <base <title> <meta name \0 \xff &#0; &#xd800;'
+    pieces = b'<a href= //x.example/ http://[ " > </a> <!-- --> <noscript> <base <title> <meta name'
+    pieces += b" \0 \xff &#0; &#xd800;"
     chance = random.Random(1)
     for _ in range(500):
         body = b" ".join(chance.choices(pieces.split(), k=chance.randrange(40)))

@@ -65,7 +65,8 @@ def pages(other):
             "<p hidden>kept back</p>", '<title>Seeds</title><meta name=description content="We dig">'
         ),
         "links": page(
-            '<a href=/about>about us</a> <a href="http://friend.example/">a friend</a><a hidden href=//spam.example/>spam</a>'
+            '<a href=/about>about us</a> <a href="http://friend.example/">a friend</a>'
+            '<a hidden href=//spam.example/>spam</a>'
         ),
         "gbk-header": chinese(SIMPLIFIED, "gbk", True),
         "gbk-meta": chinese(SIMPLIFIED, "gbk", False),

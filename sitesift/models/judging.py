@@ -8,9 +8,11 @@ from sitesift.models.evidence import gather
 from sitesift.models.fusion import Odds
 from sitesift.models.model import Model
 from sitesift.models.recipes.base import ModelFile
-from sitesift.models.sights import Viewer
+from sitesift.models.rulings import Case
+from sitesift.models.sights import Sight, Viewer
+from sitesift.models.tampering.inspector import Inspector
 from sitesift.models.verdicts import decide
-from sitesift.records import Capture, Verdict
+from sitesift.records import Capture, Label, Verdict
 
 
 def unpack(file: ModelFile) -> tuple[Model, Adaptation | None]:
@@ -23,14 +25,17 @@ def unpack(file: ModelFile) -> tuple[Model, Adaptation | None]:
 class AdaptedJudge:
     viewer: Viewer
     adaptation: Adaptation | None
+    inspector: Inspector
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
         sights = self.viewer.see(captures)
         if self.adaptation:
             gathered = gather(sights, self.viewer.pretrained.image)
             sights = list(map(self.adaptation.correct, sights, gathered, strict=True))
-        find_notice = self.viewer.model.words.find_notice
-        return [
-            decide(capture, seen.page, Odds.of(seen.document), Odds.of(seen.text), seen.pictures, find_notice)
-            for capture, seen in zip(captures, sights, strict=True)
-        ]
+        return list(map(self._decide, captures, sights, strict=True))
+
+    def _decide(self, capture: Capture, seen: Sight) -> Verdict:
+        html = Odds.of(seen.document)
+        inspection = self.inspector.inspect(capture, seen.page, flagged=html.label is not Label.NORMAL)
+        case = Case(seen.page, inspection, html, Odds.of(seen.text), seen.pictures)
+        return decide(capture, case, self.viewer.model.words.find_notice)

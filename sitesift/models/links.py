@@ -18,21 +18,25 @@ class SpamLink:
 
 
 def find_spam_links(links: Iterable[Link], vocabulary: Vocabulary) -> list[SpamLink]:
-    found = []
-    for link in links:
-        terms = vocabulary.find(normalise(link.text))
-        reports = terms["discussion"] and len(terms["jargon"]) <= len(terms["discussion"])
-        if (terms["gambling"] or terms["porn"]) and not reports:
-            label = Label.PORN if len(terms["porn"]) > len(terms["gambling"]) else Label.GAMBLING
-            found.append(SpamLink(link, label, bool(terms["jargon"])))
-    return found
+    return [SpamLink(link, *found) for link in links if (found := advertised_by(link.text, vocabulary))]
+
+
+def advertised_by(text: str, vocabulary: Vocabulary) -> tuple[Label, bool] | None:
+    """The subject, and whether it is put in jargon."""
+    terms = vocabulary.find(normalise(text))
+    reports = terms["discussion"] and len(terms["jargon"]) <= len(terms["discussion"])
+    if reports or not (terms["gambling"] or terms["porn"]):
+        return None
+    return Label.PORN if len(terms["porn"]) > len(terms["gambling"]) else Label.GAMBLING, bool(
+        terms["jargon"]
+    )
 
 
 def count_hosts(spam: Iterable[SpamLink]) -> int:
-    return len({_host(one.link.url) for one in spam})
+    return len({host_of(one.link.url) for one in spam})
 
 
-def _host(url: str) -> str:
+def host_of(url: str) -> str:
     try:
         return urlsplit(url).netloc
     except ValueError:

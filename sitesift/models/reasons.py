@@ -12,6 +12,13 @@ from sitesift.records import Finding, Label
 
 MAX_QUOTED = 5
 SUBJECTS = {"gambling": "gambling", "porn": "adult"}
+PLANTED = {
+    "title": "its title advertises what the page has nothing of",
+    "meta": "its meta tags advertise what the page has nothing of",
+    "hidden_link": "it hides links",
+    "hidden_frame": "it loads spam in a hidden frame",
+    "visible_link": "it shows spam links that do not belong to it",
+}
 
 
 def about_document(page: PageText, odds: Odds) -> list[str]:
@@ -44,11 +51,13 @@ def about_pictures(pictures: Sequence[SeenPicture]) -> list[str]:
 
 
 def about_findings(findings: Sequence[Finding]) -> list[str]:
-    if not findings:
-        return []
-    ways = ", ".join(dict.fromkeys(str(finding.hidden) for finding in findings))
-    texts = Counter(finding.text[:40] for finding in findings)
-    return [f"tampered with: it hides links to other sites ({ways}): {_quote(texts)}"]
+    reasons = []
+    for kind, what in PLANTED.items():
+        if found := [finding for finding in findings if finding.kind == kind]:
+            ways = ", ".join(dict.fromkeys(finding.hidden for finding in found if finding.hidden))
+            texts = Counter(finding.text[:40] or finding.target[:60] for finding in found)
+            reasons.append(f"tampered with: {what}{f' ({ways})' if ways else ''}: {_quote(texts)}")
+    return reasons
 
 
 def _subjects(where: str, terms: Terms) -> Iterator[str]:

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sitesift.models import reasons
-from sitesift.models.fusion import LIKELY_LABEL, Odds, SeenPicture
+from sitesift.models.fusion import EXCUSED, LIKELY_LABEL, Odds, SeenPicture
 from sitesift.models.model import Model
 from sitesift.models.modelfile import read_model
 from sitesift.models.pictures import Screenshot
 from sitesift.models.published.fusing import Fused
 from sitesift.models.published.inputs import screen_text
 from sitesift.models.published.views import NetworkView, Opinions, ask
-from sitesift.models.tampering import find_tampering
+from sitesift.models.rulings import VICTIM
+from sitesift.models.tampering.inspector import Inspector
 from sitesift.models.unlabelled import is_a_front, why_no_label
 from sitesift.models.views.html import PageText, read_pages
 from sitesift.models.vocabulary import Vocabulary
@@ -35,6 +36,7 @@ class PublishedJudge:
         self._views, self._fuse, self._labels, self._pretrained = views, fuse, labels, pretrained
         self._find_notice = Model.from_arrays(read_model().arrays).words.find_notice
         self._vocabulary = Vocabulary()
+        self._inspector = Inspector.load(pretrained, self._vocabulary)
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
         captures = [self._with_screen_lines(capture) for capture in captures]
@@ -74,22 +76,24 @@ class PublishedJudge:
             state, reason = unlabelled or (State.EMPTY, "no view of this model had anything to look at")
             return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))))
 
-        findings = find_tampering(page.spam, on_topic=page.on_topic)
-        why = [*reasons.about_findings(findings), *_about_views(scores)]
+        inspection = self._inspector.inspect(capture, page, flagged=label is not Label.NORMAL)
+        confidence, why = min(chances[label], 0.9999), list(_about_views(scores))
         if text := screen_text(capture):
             why.append(f'the screenshot reads "{text[:120]}"')
         if not page.leaves_unproven(label):
             why += reasons.about_document(page, odds)
-        perhaps_victim = bool(findings) and label is not Label.NORMAL
+        perhaps_victim = bool(inspection.findings) and label is not Label.NORMAL
         doubtful = Odds(bad).doubtful or chances[label] < LIKELY_LABEL
+        if perhaps_victim and inspection.victim:
+            label, confidence, why = Label.NORMAL, 1 - EXCUSED, [*why, VICTIM]
         return Verdict(
             state=State.OK,
-            reasons=(*why, *capture.notes),
+            reasons=(*reasons.about_findings(inspection.findings), *why, *capture.notes),
             label=label,
-            confidence=min(chances[label], 0.9999),
+            confidence=confidence,
             needs_review=doubtful or perhaps_victim or bool(unlabelled),
             scores=scores,
-            findings=findings if label is Label.NORMAL else (),
+            findings=inspection.findings if label is Label.NORMAL else (),
         )
 
 

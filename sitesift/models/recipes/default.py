@@ -44,11 +44,12 @@ class Default:
     def load(self, model: ModelFile, pretrained: Pretrained, *, full_ocr: bool) -> PageJudge:
         from sitesift.models.judging import AdaptedJudge, unpack
         from sitesift.models.sights import Viewer
+        from sitesift.models.tampering.inspector import Inspector
 
         starter, adaptation = unpack(model)
-        return AdaptedJudge(
-            Viewer(starter, pretrained, Vocabulary(self.without), full_ocr=full_ocr), adaptation
-        )
+        vocabulary = Vocabulary(self.without)
+        viewer = Viewer(starter, pretrained, vocabulary, full_ocr=full_ocr)
+        return AdaptedJudge(viewer, adaptation, Inspector.load(pretrained, vocabulary))
 
 
 RECIPE = Default()

@@ -1,0 +1,59 @@
+"""The rules that come on top of the views' odds: what excuses a page, and what sends it to a person."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sitesift.models.fusion import EXCUSED, Odds, SeenPicture, fuse, pool
+from sitesift.models.passages import size_of
+from sitesift.models.tampering.inspector import Inspection
+from sitesift.models.views.html import PageText
+from sitesift.records import Label
+
+# Beside this many harmless words, bad pictures or links may be an intruder's or an advertiser's.
+OWN_SUBJECT = 60
+VICTIM = "apart from what was planted in it, the page is harmless"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    page: PageText
+    inspection: Inspection
+    html: Odds
+    """The html view's opinion."""
+    text: Odds
+    """That of the page's own words alone."""
+    pictures: Sequence[SeenPicture]
+
+    @cached_property
+    def document(self) -> Odds:
+        """A victim is not an operator."""
+        return replace(self.html, bad=EXCUSED) if self._flagged_for_what_was_planted else self.html
+
+    @cached_property
+    def odds(self) -> Odds:
+        """A bad picture may illustrate a report, or be an intruder's."""
+        excused = self.page.on_topic or (self.inspection.hides_links and self._has_own_subject)
+        return fuse(self.document, pool([picture.odds for picture in self.pictures]), excused=excused)
+
+    def doubts(self) -> Iterator[str]:
+        """Why a person should look, whatever the odds."""
+        if self.odds.label is Label.NORMAL:
+            if self._flagged_for_what_was_planted:
+                yield VICTIM
+        elif self._has_own_subject or (self.page.discussion and self.document.label is Label.NORMAL):
+            yield "its own text is harmless, so it may be hacked or only carry advertisements"
+
+    @property
+    def unproven(self) -> bool:
+        return self.odds is self.document and self.page.leaves_unproven(self.odds.label)
+
+    @property
+    def _has_own_subject(self) -> bool:
+        return self.text.bad < 0.5 and size_of(self.page.whole.words) >= OWN_SUBJECT
+
+    @property
+    def _flagged_for_what_was_planted(self) -> bool:
+        """Planted links make a page look like a link farm. Only a title makes it read as an operator's."""
+        explained = self.html.label is Label.ATTRACTION or self.text.bad < 0.5 or self.inspection.retitled
+        return self.html.label is not Label.NORMAL and self.inspection.victim and explained

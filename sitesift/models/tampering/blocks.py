@@ -1,0 +1,129 @@
+"""Decides which links were planted. Links that stand together, or are hidden together, are judged together.
+
+The less innocent the way in which a block is hidden, the less its words have to prove.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from sitesift.models.links import host_of
+from sitesift.models.tampering.host import Host
+from sitesift.models.tampering.pitches import Pitch
+from sitesift.records import Finding, Link, Subject
+
+# No menu or tab needs these. Any other way is ordinary.
+DELIBERATE_WAYS = {"off-screen", "tiny", "clipped", "same colour", "covered"}
+# If a block's words prove nothing: how many links it needs, or if hidden in an ordinary way, how many sites.
+MANY_IF_DELIBERATE, MANY_IF_ORDINARY = 4, 10
+# Pages link to these from icons and share buttons, in every way of hiding.
+PLATFORMS = re.compile(
+    r"(^|\.)(apple|baidu|bsky|douban|facebook|flickr|github|google|instagram|line|linkedin|mastodon|pinterest"
+    r"|qq|reddit|snapchat|spotify|t|telegram|threads|tiktok|tumblr|twitter|vimeo|vk|wa|weibo|whatsapp|x|xing"
+    r"|youtube)\.(com|me|net|org|app|social)$"
+)
+
+
+class Hiding(IntEnum):
+    NONE = 0
+    FOLDED = 1
+    ORDINARY = 2
+    DELIBERATE = 3
+
+    @classmethod
+    def of(cls, link: Link) -> Hiding:
+        if not link.hidden:
+            return cls.NONE
+        if link.folded:
+            return cls.FOLDED
+        # Counters and sign-in services hide their frames in every way.
+        return cls.DELIBERATE if link.hidden in DELIBERATE_WAYS and not link.framed else cls.ORDINARY
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    hiding: Hiding
+    links: Sequence[Link]
+    pitches: Mapping[Link, Pitch]
+    host: Host
+
+    @cached_property
+    def spam(self) -> list[Link]:
+        """Those that advertise something of which the page itself does not speak."""
+        likely = (link for link in self.links if self.pitches[link].likely)
+        return [link for link in likely if not self.host.speaks_of(link.around + " " + link.text)]
+
+    @cached_property
+    def outward(self) -> list[Link]:
+        return [link for link in self.links if link.offsite and not PLATFORMS.search(host_of(link.url))]
+
+    @property
+    def is_a_list_of_sites(self) -> bool:
+        """What a site hides for its own reasons has its own links in it."""
+        if self.hiding < Hiding.ORDINARY or len(self.outward) < 0.8 * len(self.links):
+            return False
+        worded = [link for link in self.outward if link.text]
+        if self.hiding is Hiding.DELIBERATE:
+            return len({link.text for link in worded}) >= MANY_IF_DELIBERATE
+        undisplayed = (link for link in worded if link.hidden == "not displayed" and not link.framed)
+        return len({host_of(link.url) for link in undisplayed}) >= MANY_IF_ORDINARY
+
+    @property
+    def weight(self) -> float:
+        """Of its words, as proof. A page's blocks convict it when theirs add up to 1."""
+        strengths = {link.text or link.url: self._strength(link) for link in self.spam}
+        return sum(strengths.values()) * min(1, 2 * len(self.spam) / len(self.links))
+
+    def _strength(self, link: Link) -> float:
+        pitch = self.pitches[link]
+        grade = pitch.sure + pitch.jargon
+        # News and help services have good cause to link to their subject, though not to hide its jargon.
+        blatant = self.hiding is Hiding.DELIBERATE or (self.hiding is Hiding.ORDINARY and pitch.jargon)
+        reported = self.host.page.on_topic and pitch.subject is not Subject.OTHER and not blatant
+        if reported or (link.sponsored and not link.hidden):
+            return 0
+        hiding = max(self.hiding, Hiding.ORDINARY) if self.host.is_institution else self.hiding
+        return STRENGTHS[hiding][grade] * (1 if link.offsite or grade == 2 else 0.5)
+
+    def findings(self) -> Iterator[Finding]:
+        """Harmless words do not clear a link that is hidden with spam."""
+        subjects = Counter(self.pitches[link].subject for link in self.spam)
+        usual = max(subjects, key=subjects.__getitem__, default=Subject.OTHER)
+        planted = set(self.spam)
+        if self.hiding >= Hiding.ORDINARY and (
+            self.is_a_list_of_sites or 2 * len(planted) >= len(self.outward)
+        ):
+            planted.update(self.outward)
+        for link in self.links:
+            if link in planted:
+                pitch = self.pitches[link]
+                kind = "hidden_frame" if link.framed else "hidden_link" if link.hidden else "visible_link"
+                subject = pitch.subject if pitch.likely else usual
+                yield Finding(kind, subject, link.text or link.around, link.url, link.hidden, link.place)
+
+
+# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if both.
+STRENGTHS = {
+    Hiding.DELIBERATE: (0.5, 1, 1),
+    Hiding.ORDINARY: (0.25, 0.5, 1),
+    Hiding.FOLDED: (0, 0.25, 0.5),
+    Hiding.NONE: (0, 0.25, 0.34),
+}
+
+
+def blocks_of(pitches: Mapping[Link, Pitch], host: Host) -> list[Block]:
+    together = defaultdict(list)
+    for link in pitches:
+        together[link.block, Hiding.of(link)].append(link)
+    return [Block(hiding, links, pitches, host) for (_, hiding), links in together.items()]
+
+
+def planted_blocks(blocks: Iterable[Block]) -> list[Block]:
+    """The most suspect first."""
+    weights = {block: block.weight + block.is_a_list_of_sites for block in blocks}
+    suspects = [block for block, weight in weights.items() if weight >= 0.25]
+    convicted = sum(weights[block] for block in suspects) >= 1
+    return sorted(suspects, key=lambda block: (-block.hiding, -weights[block])) if convicted else []

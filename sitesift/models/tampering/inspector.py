@@ -1,0 +1,85 @@
+"""Inspects a page: what was planted in it, and whether that is all that is wrong with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from sitesift.models.headlines.answers import HeadlineClassifier
+from sitesift.models.passages import size_of
+from sitesift.models.pretrained import Pretrained
+from sitesift.models.tampering.blocks import Block, Hiding, blocks_of, planted_blocks
+from sitesift.models.tampering.headings import planted_headings
+from sitesift.models.tampering.host import Host
+from sitesift.models.tampering.pitches import Pitch, PitchReader
+from sitesift.models.tasks.headline import TASK
+from sitesift.models.views.html import PageText
+from sitesift.models.vocabulary import Vocabulary
+from sitesift.records import Capture, Finding, Link
+
+MAX_FINDINGS = 100
+# An intruder adds a list or two to a page. A link farm's links are all over it.
+MAX_SHOWN_BLOCKS, MAX_SHOWN_LINKS = 2, 20
+
+
+@dataclass(frozen=True)
+class Inspection:
+    findings: tuple[Finding, ...] = ()
+    """The most telling MAX_FINDINGS."""
+    victim: bool = False
+    """Without what was planted, a harmless page would be left."""
+
+    @property
+    def hides_links(self) -> bool:
+        return any(finding.hidden and finding.target for finding in self.findings)
+
+    @property
+    def retitled(self) -> bool:
+        return any(not finding.target for finding in self.findings)
+
+
+class Inspector:
+    def __init__(self, headlines: HeadlineClassifier, vocabulary: Vocabulary) -> None:
+        self._reader = PitchReader(headlines, vocabulary)
+
+    @classmethod
+    def load(cls, pretrained: Pretrained, vocabulary: Vocabulary) -> Self:
+        """With the active headline model."""
+        return cls(TASK.load(pretrained.model_for("headline"), pretrained), vocabulary)
+
+    def inspect(self, capture: Capture, page: PageText, *, flagged: bool) -> Inspection:
+        """`flagged` is whether the page model finds fault with the page as it stands."""
+        host = Host(capture, page)
+        headings = list(planted_headings(host, self._reader, flagged=flagged))
+        blocks = planted_blocks(blocks_of(self._pitches(capture, page), host))
+        findings = dict.fromkeys((*headings, *(one for block in blocks for one in block.findings())))
+        harmless = host.is_harmless and not page.heading.terms["jargon"]
+        victim = bool(headings or (blocks and harmless)) and not _is_farm(host, blocks)
+        return Inspection(tuple(findings)[:MAX_FINDINGS], victim)
+
+    def _pitches(self, capture: Capture, page: PageText) -> dict[Link, Pitch]:
+        """Of every link. The classifier reads the most suspect first, and none of a site's plain links."""
+        links = (*capture.document.links, *capture.document.buried)
+        marked = {one.link for one in page.spam}
+        suspects = sorted(
+            (link for link in links if link.offsite or link.hidden or link in marked),
+            key=lambda link: (link in marked, link.offsite, Hiding.of(link)),
+            reverse=True,
+        )
+        read = self._reader.read(text for link in suspects for text in (link.text, link.around))
+        pitches = dict.fromkeys(links, Pitch())
+        for link in suspects:
+            pitch = read.get(link.text, Pitch())
+            if link.hidden and not pitch.likely:
+                pitch = read.get(link.around, pitch) if link.text else self._reader.read_address(link.url)
+            pitches[link] = pitch
+        return pitches
+
+
+def _is_farm(host: Host, planted: Sequence[Block]) -> bool:
+    """A link farm shows its links. An intruder hides most of them, or adds a few in a corner."""
+    shown = [one.link for one in host.page.spam if not one.link.hidden]
+    if len(shown) < sum(len(block.spam) for block in planted if block.hiding):
+        return False
+    words = size_of(" ".join(link.text for link in shown))
+    spread = len({link.block for link in shown}) > MAX_SHOWN_BLOCKS
+    return spread or len(shown) > MAX_SHOWN_LINKS or 2 * words > host.size

@@ -1,0 +1,75 @@
+"""What a short text advertises, by the headline classifier and the vocabulary together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+import regex
+from cachetools import LRUCache
+
+from sitesift.models.headlines.answers import HeadlineAnswer, HeadlineClassifier
+from sitesift.models.links import advertised_by
+from sitesift.models.vocabulary import Vocabulary
+from sitesift.models.wording import UNSPACED, normalise
+from sitesift.records import Subject
+
+MAX_TEXTS = 400
+LIKELY, SURE = 0.6, 0.9
+SPAM = (Subject.GAMBLING, Subject.PORN, Subject.OTHER)
+
+_is_unspaced = regex.compile(f"[{UNSPACED}]").match
+
+
+@dataclass(frozen=True, slots=True)
+class Pitch:
+    subject: Subject = Subject.OTHER
+    """What it advertises, if it does."""
+    chance: float = 0
+    jargon: bool = False
+    """It has words that a headline about the subject would not."""
+
+    @property
+    def likely(self) -> bool:
+        return self.chance >= LIKELY
+
+    @property
+    def sure(self) -> bool:
+        return self.chance >= SURE
+
+
+class PitchReader:
+    def __init__(self, headlines: HeadlineClassifier, vocabulary: Vocabulary) -> None:
+        self._headlines, self._vocabulary = headlines, vocabulary
+        self._known: LRUCache[str, Pitch] = LRUCache(20_000)
+
+    def read(self, texts: Iterable[str]) -> dict[str, Pitch]:
+        """Only the first MAX_TEXTS different ones."""
+        wanted = list(islice(filter(None, dict.fromkeys(texts)), MAX_TEXTS))
+        pitches = {text: self._known[text] for text in wanted if text in self._known}
+        new = [text for text in wanted if text not in pitches]
+        for text, answer in zip(new, self._headlines.classify(new), strict=True):
+            pitches[text] = self._known[text] = self._weigh(text, answer)
+        return pitches
+
+    def read_address(self, url: str) -> Pitch:
+        """The classifier knows headlines, not addresses."""
+        found = advertised_by(url, self._vocabulary)
+        return Pitch(Subject(found[0]), SURE if found[1] else LIKELY, found[1]) if found else Pitch()
+
+    def _weigh(self, text: str, answer: HeadlineAnswer) -> Pitch:
+        scores = answer.scores
+        subject, chance = max(SPAM, key=scores.__getitem__), 1 - scores[Subject.NORMAL]
+        if found := advertised_by(text, self._vocabulary) or advertised_by(answer.read_as, self._vocabulary):
+            label, jargon = found
+            # The vocabulary has many more languages than the classifier was taught.
+            return Pitch(Subject(label), max(chance, LIKELY if jargon else 0), jargon)
+        return Pitch(subject, chance)
+
+
+def tokens_of(text: str) -> list[str]:
+    """Words, or pairs of characters in a script without spaces."""
+    return [
+        token
+        for word in normalise(text).split()
+        for token in (map("".join, pairwise(word)) if _is_unspaced(word) else [word] * (len(word) > 2))
+    ]
