@@ -66,7 +66,7 @@ def pages(other):
         ),
         "links": page(
             '<a href=/about>about us</a> <a href="http://friend.example/">a friend</a>'
-            '<a hidden href=//spam.example/>spam</a>'
+            "<a hidden href=//spam.example/>spam</a>"
         ),
         "gbk-header": chinese(SIMPLIFIED, "gbk", True),
         "gbk-meta": chinese(SIMPLIFIED, "gbk", False),

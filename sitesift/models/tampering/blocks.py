@@ -43,6 +43,17 @@ class Hiding(IntEnum):
         return cls.DELIBERATE if link.hidden in DELIBERATE_WAYS and not link.framed else cls.ORDINARY
 
 
+# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if both.
+STRENGTHS = {
+    Hiding.DELIBERATE: (0.5, 1, 1),
+    Hiding.ORDINARY: (0.25, 0.5, 1),
+    Hiding.FOLDED: (0, 0.25, 0.5),
+    Hiding.NONE: (0, 0.25, 0.34),
+}
+# Any large page has blocks that weigh this much.
+FAINT = 0.25
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     hiding: Hiding
@@ -68,14 +79,23 @@ class Block:
         worded = [link for link in self.outward if link.text]
         if self.hiding is Hiding.DELIBERATE:
             return len({link.text for link in worded}) >= MANY_IF_DELIBERATE
-        undisplayed = (link for link in worded if link.hidden == "not displayed" and not link.framed)
-        return len({host_of(link.url) for link in undisplayed}) >= MANY_IF_ORDINARY
+        sites = {host_of(link.url) for link in worded if link.hidden == "not displayed" and not link.framed}
+        return len(sites) >= max(MANY_IF_ORDINARY, len(worded) / 2)
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Of its words, as proof. A page is convicted when those of its blocks add up to 1."""
+        density = min(1, 2 * len(self.spam) / len(self.links))
+        return {self._witness(link): self._strength(link) * density for link in self.spam}
 
     @property
     def weight(self) -> float:
-        """Of its words, as proof. A page's blocks convict it when theirs add up to 1."""
-        strengths = {link.text or link.url: self._strength(link) for link in self.spam}
-        return sum(strengths.values()) * min(1, 2 * len(self.spam) / len(self.links))
+        return sum(self.weights.values()) + self.is_a_list_of_sites
+
+    def _witness(self, link: Link) -> str:
+        """A text counts once. So does a site, if its links are open to view and have no jargon."""
+        by_site = self.hiding < Hiding.ORDINARY and not self.pitches[link].jargon
+        return host_of(link.url) if by_site else link.text or link.url
 
     def _strength(self, link: Link) -> float:
         pitch = self.pitches[link]
@@ -86,6 +106,8 @@ class Block:
         if reported or (link.sponsored and not link.hidden):
             return 0
         hiding = max(self.hiding, Hiding.ORDINARY) if self.host.is_institution else self.hiding
+        if not link.offsite and hiding is Hiding.FOLDED:
+            return 0  # The site's own menu.
         return STRENGTHS[hiding][grade] * (1 if link.offsite or grade == 2 else 0.5)
 
     def findings(self) -> Iterator[Finding]:
@@ -105,15 +127,6 @@ class Block:
                 yield Finding(kind, subject, link.text or link.around, link.url, link.hidden, link.place)
 
 
-# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if both.
-STRENGTHS = {
-    Hiding.DELIBERATE: (0.5, 1, 1),
-    Hiding.ORDINARY: (0.25, 0.5, 1),
-    Hiding.FOLDED: (0, 0.25, 0.5),
-    Hiding.NONE: (0, 0.25, 0.34),
-}
-
-
 def blocks_of(pitches: Mapping[Link, Pitch], host: Host) -> list[Block]:
     together = defaultdict(list)
     for link in pitches:
@@ -123,7 +136,7 @@ def blocks_of(pitches: Mapping[Link, Pitch], host: Host) -> list[Block]:
 
 def planted_blocks(blocks: Iterable[Block]) -> list[Block]:
     """The most suspect first."""
-    weights = {block: block.weight + block.is_a_list_of_sites for block in blocks}
-    suspects = [block for block, weight in weights.items() if weight >= 0.25]
-    convicted = sum(weights[block] for block in suspects) >= 1
-    return sorted(suspects, key=lambda block: (-block.hiding, -weights[block])) if convicted else []
+    suspects = [block for block in blocks if block.weight > FAINT]
+    weights = {witness: weight for block in suspects for witness, weight in block.weights.items()}
+    convicted = sum(weights.values()) >= 1 or any(block.weight >= 1 for block in suspects)
+    return sorted(suspects, key=lambda block: (-block.hiding, -block.weight)) if convicted else []

@@ -42,15 +42,12 @@ def _is_a_site(host: Host) -> bool:
 
 def _is_in_a_template(host: Host, reader: PitchReader) -> bool:
     """Such a page still has the site's name in its title. A doorway's title is spam throughout."""
-    if (
-        host.own_links < TEMPLATE_LINKS
-        or host.page.on_topic
-        or host.terms * WORDS_PER_PLANTED_TERM > host.size
-    ):
+    if host.own_links < TEMPLATE_LINKS or host.terms * WORDS_PER_PLANTED_TERM > host.size:
         return False
-    name, pitch = next(iter(reader.read(_phrases(host.capture.document.title)[-1:]).items()), ("", None))
-    is_named = pitch is not None and not pitch.likely and host.speaks_of(name)
-    return is_named and len(host.page.body_terms["offer"]) <= MAX_OFFERS
+    phrases = reader.read(_phrases(host.capture.document.title))
+    is_named = any(not phrases[name].likely and host.speaks_of(name) for name in list(phrases)[-1:])
+    reports = host.page.on_topic and not any(pitch.jargon for pitch in phrases.values())
+    return is_named and not reports and len(host.page.body_terms["offer"]) <= MAX_OFFERS
 
 
 def _phrases(text: str) -> list[str]:

@@ -52,8 +52,12 @@ class Inspector:
         headings = list(planted_headings(host, self._reader, flagged=flagged))
         blocks = planted_blocks(blocks_of(self._pitches(capture, page), host))
         findings = dict.fromkeys((*headings, *(one for block in blocks for one in block.findings())))
+        # An operator's own menus name games too.
+        foreign = any(
+            host.is_institution or block.outward or block.hiding is Hiding.DELIBERATE for block in blocks
+        )
         harmless = host.is_harmless and not page.heading.terms["jargon"]
-        victim = bool(headings or (blocks and harmless)) and not _is_farm(host, blocks)
+        victim = bool(headings or (foreign and harmless)) and not _is_farm(host, blocks)
         return Inspection(tuple(findings)[:MAX_FINDINGS], victim)
 
     def _pitches(self, capture: Capture, page: PageText) -> dict[Link, Pitch]:
