@@ -49,7 +49,7 @@ class PitchReader:
         new = [text for text in wanted if text not in pitches]
         for text, answer in zip(new, self._headlines.classify(new), strict=True):
             pitches[text] = self._known[text] = self._weigh(text, answer)
-        return pitches
+        return {text: pitches[text] for text in wanted}
 
     def read_address(self, url: str) -> Pitch:
         """The classifier knows headlines, not addresses."""
