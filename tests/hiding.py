@@ -75,6 +75,9 @@ FOLDED = (
     "<details><summary>More</summary>LINK</details>",
     "<div role=tabpanel hidden>LINK</div>",
     '<div style="width:200px;overflow:hidden"><div style="margin-left:200px;width:200px">LINK</div></div>',
+    '<div style="height:20px;overflow:hidden"><div style="translate:-1200px">LINK</div></div>',
+    '<aside style="position:fixed;top:0;left:0;width:250px;transform:translateX(-110%)">LINK</aside>',
+    '<h3>Questions</h3><div style="max-height:0;overflow:hidden">LINK</div>',
     f"<span class=sr-only {AWAY}>LINK</span>",
 )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from sitesift.models.vocabulary import Vocabulary
@@ -17,19 +18,24 @@ class SpamLink:
     """It has words that a headline about the subject would not."""
 
 
+class Advertised(NamedTuple):
+    label: Label
+    jargon: bool
+    terms: str
+
+
 def find_spam_links(links: Iterable[Link], vocabulary: Vocabulary) -> list[SpamLink]:
-    return [SpamLink(link, *found) for link in links if (found := advertised_by(link.text, vocabulary))]
+    read = ((link, advertised_by(link.text, vocabulary)) for link in links)
+    return [SpamLink(link, found.label, found.jargon) for link, found in read if found]
 
 
-def advertised_by(text: str, vocabulary: Vocabulary) -> tuple[Label, bool] | None:
-    """The subject, and whether it is put in jargon."""
+def advertised_by(text: str, vocabulary: Vocabulary) -> Advertised | None:
     terms = vocabulary.find(normalise(text))
     reports = terms["discussion"] and len(terms["jargon"]) <= len(terms["discussion"])
     if reports or not (terms["gambling"] or terms["porn"]):
         return None
-    return Label.PORN if len(terms["porn"]) > len(terms["gambling"]) else Label.GAMBLING, bool(
-        terms["jargon"]
-    )
+    label = Label.PORN if len(terms["porn"]) > len(terms["gambling"]) else Label.GAMBLING
+    return Advertised(label, bool(terms["jargon"]), " ".join(terms["gambling"] + terms["porn"]))
 
 
 def count_hosts(spam: Iterable[SpamLink]) -> int:

@@ -2,7 +2,7 @@
 const WIDGET_TAGS = new Set(["nav", "details", "dialog", "menu"]);
 const WIDGET_NAMES = new RegExp(
   "menu|nav|drop|tab(?!le)|carousel|slide|swiper|slick|ticker|accordion|collaps|modal|dialog|pop|drawer|canvas|" +
-  "toggle|tooltip|flip|sr-only|visually|screen-?reader|a11y|skip|share|social|lang|consent|cookie", "i");
+  "toggle|tooltip|flip|expand|faq|sr-only|visually|screen-?reader|a11y|skip|share|social|lang|consent|cookie", "i");
 const CONTROL = 'button, summary, label, input, [onclick], [onmouseover], [aria-expanded], [role="button"], ' +
   'a[href^="#"], a[href^="javascript:"]';
 const POINTERS = ["aria-controls", "popovertarget", "data-target", "data-bs-target", "href", "onclick", "onmouseover"];
@@ -72,8 +72,17 @@ function isWidget(at) {
 
 function hasControl(at) {
   const before = getter(Element, "previousElementSibling")(at.element);
-  if (before && (at.outer.tag === "li" || matches(before, CONTROL))) return true;
+  const nested = at.outer.tag === "li" && at.tag !== "a", collapsed = at.style?.maxHeight === "0px";
+  if (before && (nested || matches(before, CONTROL) || (collapsed && matches(before, "h2, h3, h4, dt")))) return true;
   return pointedAt().has(attribute(at.element, "id")) || shownOnTouch().has(at.element);
+}
+
+// What waits just outside the window, or in a row that runs through a box, is meant to slide in.
+function slidesIn(hidden, at) {
+  if (hidden === "clipped") return at.inWindow && spans(at.cut, 40, 12);
+  if (hidden !== "off-screen") return false;
+  if (!at.adrift) return at.inWindow && at.box[2] > -3000;
+  return (at.fixed || at.transformed) && spans(overlap(at.box, [-500, 0, innerWidth + 500, innerHeight]), 1, 1);
 }
 
 // Whether a hidden link is part of a menu, a tab, a carousel, or text for screen readers.

@@ -2,7 +2,6 @@
 // It runs in an isolated world, where the page cannot replace the built-ins.
 // `view` is the part of this frame's window that the screenshot shows, as [left, top, right, bottom].
 function readFrame(view, limits) {
-  if (window === top) scrollTo({ left: 0, top: 0, behavior: "instant" });
   const shot = view.map((edge, i) => edge + (i % 2 ? scrollY : scrollX));
   const SILENT = new Set(["script", "style", "template", "head", "title", "noframes", "noembed"]);
   const DRAWN = new Set(["img", "canvas", "svg", "video", "object", "embed"]);
@@ -91,7 +90,7 @@ function readFrame(view, limits) {
 
   // What the children of an element inherit: the clip, the colour and pictures behind them, the link.
   function enter(element, tag, nth, outer) {
-    const at = { ...outer, element, tag, nth, outer, order: order++, box: null };
+    const at = Object.assign({ ...outer }, { element, tag, nth, outer, order: order++, box: null });
     const framed = tag === "iframe" || tag === "frame", target = framed ? element.src : /^a(rea)?$/.test(tag) && element.href;
     if ((framed || /^https?:/.test(target)) && links.length < limits.links) {
       at.link = links.push({ url: String(target), at, framed, parts: [] }) - 1;
@@ -201,15 +200,18 @@ function readFrame(view, limits) {
 
   function describe(link, canvas) {
     const { at, url, framed } = link, hidden = whyUnseen(link, canvas), around = hidden ? unseenAround(at) : at;
-    const slides = hidden === "clipped" && (link.unseen?.at ?? at).inWindow && spans(at.cut, 40, 12);
-    const folded = Boolean(hidden && (slides || isFolded(at, around)));
+    const folded = Boolean(hidden && (slidesIn(hidden, link.unseen?.at ?? at) || isFolded(at, around)));
     const sponsored = /sponsored|nofollow|ugc/i.test(attribute(at.element, "rel"));
     return { url: url.slice(0, 2000), hidden, place: placeOf(at), block: blockOf(around), folded, sponsored, framed };
   }
 
+  // Every field is here from the start, since objects of one shape are far quicker to copy.
   const start = {
-    hidden: null, link: null, behind: [], backdrop: [255, 255, 255], opacity: 1, filter: "", pane: null,
-    clip: EVERYWHERE, positionedClip: EVERYWHERE, cut: EVERYWHERE, layer: [], context: [],
+    element: null, tag: null, nth: 0, outer: null, order: 0, style: null, box: null, hidden: null, link: null,
+    clip: EVERYWHERE, positionedClip: EVERYWHERE, cut: EVERYWHERE, inWindow: null, pane: null, adrift: null,
+    fixed: false, transformed: false, layered: false, layer: [], context: [], inNavigation: false,
+    behind: [], backdrop: [255, 255, 255], opacity: 1, filter: "", blend: null,
+    shows: false, linkCount: 0, id: null, widget: null, controlled: null,
   };
   if (root) walk(root, start, 0, new Map());
   // What lies behind a frame's own page is not known.

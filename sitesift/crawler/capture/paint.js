@@ -11,10 +11,11 @@ let pen;
 
 // Gives an element its place in the stacking order, and the effects that it passes on to all that is in it.
 function stack(at, style) {
-  const { position, zIndex, opacity, filter, mixBlendMode } = style;
+  const { position, zIndex, opacity, filter, transform, mixBlendMode } = style;
   if (filter !== "none") at.filter = `${filter} ${at.filter}`.slice(0, 300);
   if (mixBlendMode !== "normal") at.blend = mixBlendMode;
-  const isolated = zIndex !== "auto" || opacity < 1 || filter !== "none" || style.transform !== "none";
+  if (transform !== "none") at.transformed = true;
+  const isolated = zIndex !== "auto" || opacity < 1 || filter !== "none" || transform !== "none";
   at.layered = isolated || position !== "static";
   if (at.layered) at.layer = [...at.context, parseInt(zIndex) || 0, at.order];
   if (isolated || position === "fixed" || position === "sticky") at.context = at.layer;

@@ -1,4 +1,6 @@
 // Boxes, as [left, top, right, bottom] on the page, and the part of one that an element lets through.
+if (window === top) scrollTo({ left: 0, top: 0, behavior: "instant" });
+const { scrollX, scrollY, innerWidth, innerHeight } = window; // Each reading of these asks the layout.
 const EVERYWHERE = [-Infinity, -Infinity, Infinity, Infinity];
 
 function onPage(r) { return [r.left + scrollX, r.top + scrollY, r.right + scrollX, r.bottom + scrollY]; }

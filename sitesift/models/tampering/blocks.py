@@ -43,7 +43,7 @@ class Hiding(IntEnum):
         return cls.DELIBERATE if link.hidden in DELIBERATE_WAYS and not link.framed else cls.ORDINARY
 
 
-# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if both.
+# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if it is plain.
 STRENGTHS = {
     Hiding.DELIBERATE: (0.5, 1, 1),
     Hiding.ORDINARY: (0.25, 0.5, 1),
@@ -65,7 +65,7 @@ class Block:
     def spam(self) -> list[Link]:
         """Those that advertise something of which the page itself does not speak."""
         likely = (link for link in self.links if self.pitches[link].likely)
-        return [link for link in likely if not self.host.speaks_of(link.around + " " + link.text)]
+        return [link for link in likely if not self.host.speaks_of(self.pitches[link].words)]
 
     @cached_property
     def outward(self) -> list[Link]:
@@ -99,7 +99,7 @@ class Block:
 
     def _strength(self, link: Link) -> float:
         pitch = self.pitches[link]
-        grade = pitch.sure + pitch.jargon
+        grade = 2 if pitch.plain else int(pitch.sure or pitch.jargon)
         # News and help services have good cause to link to their subject, though not to hide its jargon.
         blatant = self.hiding is Hiding.DELIBERATE or (self.hiding is Hiding.ORDINARY and pitch.jargon)
         reported = self.host.page.on_topic and pitch.subject is not Subject.OTHER and not blatant

@@ -24,13 +24,13 @@ def planted_headings(host: Host, reader: PitchReader, *, flagged: bool) -> Itera
     in_template = flagged and _is_in_a_template(host, reader)
     headings = swapped * (host.is_harmless or not flagged) + shown * (in_template or _is_a_site(host))
     for kind, text, hidden in headings:
-        for phrase, pitch in reader.read(_phrases(text)).items():
+        for pitch in reader.read(_phrases(text)).values():
             # The classifier learnt from the text of links, so on a page that seems well it needs support.
             supported = (
                 flagged or hidden or pitch.jargon or (pitch.subject is Subject.OTHER and kind == "title")
             )
             certain = (pitch.sure and supported) or (pitch.jargon and (flagged or hidden))
-            if certain and (in_template or not host.speaks_of(phrase)):
+            if certain and (in_template or not host.speaks_of(pitch.words)):
                 yield Finding(kind, pitch.subject, text[:MAX_TEXT], "", hidden, f"head > {kind}")
                 break
 

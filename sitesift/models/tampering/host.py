@@ -50,7 +50,7 @@ class Host:
 
     def speaks_of(self, text: str) -> bool:
         tokens = set(tokens_of(text))
-        return 2 * sum(self._tokens[token] > 0 for token in tokens) > len(tokens)
+        return sum(self._tokens[token] > 0 for token in tokens) > 0.6 * len(tokens)
 
     @cached_property
     def _shown_spam(self) -> str:

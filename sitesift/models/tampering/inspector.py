@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 from typing import Self
 
 from sitesift.models.headlines.answers import HeadlineClassifier
+from sitesift.models.links import host_of
 from sitesift.models.passages import size_of
 from sitesift.models.pretrained import Pretrained
 from sitesift.models.tampering.blocks import Block, Hiding, blocks_of, planted_blocks
@@ -71,10 +74,15 @@ class Inspector:
         )
         read = self._reader.read(text for link in suspects for text in (link.text, link.around))
         pitches = dict.fromkeys(links, Pitch())
+        read_address = cache(self._reader.read_address)
         for link in suspects:
             pitch = read.get(link.text, Pitch())
             if link.hidden and not pitch.likely:
-                pitch = read.get(link.around, pitch) if link.text else self._reader.read_address(link.url)
+                # The path of an article names its subject, so beside a text only the host is read.
+                address = host_of(link.url) if link.text and not link.framed else link.url
+                pitch = max(
+                    pitch, read.get(link.around, pitch), read_address(address), key=attrgetter("chance")
+                )
             pitches[link] = pitch
         return pitches
 

@@ -8,13 +8,13 @@ import regex
 from cachetools import LRUCache
 
 from sitesift.models.headlines.answers import HeadlineAnswer, HeadlineClassifier
-from sitesift.models.links import advertised_by
+from sitesift.models.links import Advertised, advertised_by
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.wording import UNSPACED, normalise
 from sitesift.records import Subject
 
 MAX_TEXTS = 400
-LIKELY, SURE = 0.6, 0.9
+LIKELY, SURE, CERTAIN = 0.6, 0.9, 0.99
 SPAM = (Subject.GAMBLING, Subject.PORN, Subject.OTHER)
 
 _is_unspaced = regex.compile(f"[{UNSPACED}]").match
@@ -25,8 +25,12 @@ class Pitch:
     subject: Subject = Subject.OTHER
     """What it advertises, if it does."""
     chance: float = 0
+    words: str = ""
+    """Those that do the advertising."""
+    listed: bool = False
+    """They are in the vocabulary."""
     jargon: bool = False
-    """It has words that a headline about the subject would not."""
+    """A headline about the subject would not use them."""
 
     @property
     def likely(self) -> bool:
@@ -35,6 +39,10 @@ class Pitch:
     @property
     def sure(self) -> bool:
         return self.chance >= SURE
+
+    @property
+    def plain(self) -> bool:
+        return (self.sure and self.listed) or self.chance >= CERTAIN
 
 
 class PitchReader:
@@ -51,19 +59,21 @@ class PitchReader:
             pitches[text] = self._known[text] = self._weigh(text, answer)
         return {text: pitches[text] for text in wanted}
 
-    def read_address(self, url: str) -> Pitch:
+    def read_address(self, address: str) -> Pitch:
         """The classifier knows headlines, not addresses."""
-        found = advertised_by(url, self._vocabulary)
-        return Pitch(Subject(found[0]), SURE if found[1] else LIKELY, found[1]) if found else Pitch()
+        found = advertised_by(address, self._vocabulary)
+        return _listed(found, SURE if found.jargon else LIKELY) if found else Pitch()
 
     def _weigh(self, text: str, answer: HeadlineAnswer) -> Pitch:
-        scores = answer.scores
-        subject, chance = max(SPAM, key=scores.__getitem__), 1 - scores[Subject.NORMAL]
+        chance = 1 - answer.scores[Subject.NORMAL]
         if found := advertised_by(text, self._vocabulary) or advertised_by(answer.read_as, self._vocabulary):
-            label, jargon = found
             # The vocabulary has many more languages than the classifier was taught.
-            return Pitch(Subject(label), max(chance, LIKELY if jargon else 0), jargon)
-        return Pitch(subject, chance)
+            return _listed(found, max(chance, LIKELY if found.jargon else 0))
+        return Pitch(max(SPAM, key=answer.scores.__getitem__), chance, text)
+
+
+def _listed(found: Advertised, chance: float) -> Pitch:
+    return Pitch(Subject(found.label), chance, found.terms, listed=True, jargon=found.jargon)
 
 
 def tokens_of(text: str) -> list[str]:
