@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from consoles import words
 
+from sitesift.models.tampering.pitches import Pitch
 from sitesift.records import Capture, Document, Finding, Hop, Label, Link, Profile, State, Subject, Verdict
 from sitesift.workers.cloaking import compare
 from sitesift.workers.comparing import Seen
@@ -32,8 +33,12 @@ def failure(state, status=None, at=URL, passing=False):
     )
 
 
+def read(texts):
+    return {text: Pitch(Subject.GAMBLING, 0.99, True) if "gacor" in text else Pitch() for text in texts}
+
+
 def judged(*visits):
-    return compare(URL, [Seen(profile, *visit) for profile, visit in zip(Profile, visits, strict=True)])
+    return compare(URL, [Seen(profile, *visit) for profile, visit in zip(Profile, visits, strict=True)], read)
 
 
 def outcome(*visits):
@@ -45,6 +50,9 @@ def outcome(*visits):
 SCHOOL, CASINO = page("School"), page("Casino", Label.GAMBLING)
 AWAY = page("Casino", Label.GAMBLING, ELSEWHERE)
 HACKED = page("School", links=[SPAM_LINK], findings=[SPAM])
+WITH_A_LINK = page("School", links=[replace(SPAM_LINK, hidden=None)])
+STUFFED = replace(SCHOOL[0], document=Document("School", "", f"{words('School')} slot gacor")), SCHOOL[1]
+SHOES = Link("https://shoes.example/", "Shoes", offsite=True)
 FORBIDDEN, MISSING = failure(State.HTTP_ERROR, 403), failure(State.HTTP_ERROR, 404)
 SLOW = failure(State.TIMEOUT, passing=True)
 LED_TO_NOTHING = replace(SCHOOL[0], dead_end=State.DNS_ERROR, chain=AWAY[0].chain), SCHOOL[1]
@@ -75,6 +83,11 @@ CASES = {
     "a redirect for phones": (SCHOOL, AWAY, FORBIDDEN, "normal cloaked tampered"),
     "links for crawlers": (SCHOOL, SCHOOL, HACKED, "normal cloaked tampered"),
     "links for all but crawlers": (HACKED, HACKED, SCHOOL, "normal cloaked tampered"),
+    "one plain link for crawlers": (SCHOOL, SCHOOL, WITH_A_LINK, "normal cloaked tampered"),
+    "one plain link for phones": (SCHOOL, WITH_A_LINK, SCHOOL, "normal"),
+    "one advertisement in place of another": (page("School", links=[SHOES]), SLOW, WITH_A_LINK, "normal"),
+    "a title for crawlers": (SCHOOL, SCHOOL, page("Slot gacor", text="School"), "normal cloaked tampered"),
+    "words for crawlers": (SCHOOL, SCHOOL, STUFFED, "normal cloaked tampered"),
     "links for all": (HACKED, HACKED, HACKED, "normal tampered"),
     "links that the mobile layout lacks": (HACKED, SCHOOL, HACKED, "normal tampered"),
     "links that the mobile layout folds away": (page("School", links=[SPAM_LINK]), HACKED, SLOW, "normal"),

@@ -21,6 +21,7 @@ KINDS = {
     "title": "A changed page title",
     "meta": "A changed description or keywords",
     "cloaked_link": "A link that only some visitors get",
+    "cloaked_text": "Words that only some visitors get",
     "cloaked_page": "Another page in place of yours",
     "cloaked_redirect": "A redirect to another site",
 }

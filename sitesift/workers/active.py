@@ -1,7 +1,7 @@
 """The analyser that follows the active models."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from sqlalchemy import Connection, Engine
 
@@ -9,7 +9,9 @@ from sitesift.db import shelf
 from sitesift.db.transactions import transact
 from sitesift.models.analyser import Analyser
 from sitesift.models.pretrained import Pretrained
-from sitesift.models.tasks import IN_SCANS
+from sitesift.models.tampering.pitches import PitchReader
+from sitesift.models.tasks import IN_SCANS, headline
+from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import PAGE, Capture, Verdict
 from sitesift.settings import Settings
 from sitesift.workers.versions import Versions, shelve, stored_model
@@ -43,6 +45,12 @@ class ActiveAnalyser:
             if self._loaded == self._wanted():
                 return verdicts
 
+    @cached_property
+    def pitches(self) -> PitchReader:
+        """Only the comparison of visits needs it."""
+        headlines = headline.TASK.load(self._pretrained.model_for("headline"), self._pretrained)
+        return PitchReader(headlines, Vocabulary())
+
     def _wanted(self) -> dict[str, str]:
         tasks = IN_SCANS if self._settings.model else (PAGE, *IN_SCANS)
         return transact(self._versions.engine, partial(_promoted, tasks=tasks))
@@ -53,3 +61,4 @@ class ActiveAnalyser:
         self._analyser = Analyser(model, equip(self._pretrained, engine), full_ocr=self._settings.full_ocr)
         transact(engine, partial(shelve, version=self._analyser.version, model=model))
         self._loaded = wanted
+        vars(self).pop("pitches", None)

@@ -61,7 +61,7 @@ class Analysis:
 
     def _judge(self, pages: dict[Job, Visits]) -> None:
         try:
-            verdicts = judge_visits(self._analyser.judge, [(job.url, each) for job, each in pages.items()])
+            verdicts = judge_visits(self._analyser, [(job.url, each) for job, each in pages.items()])
         except SitesiftError:  # A missing part is not the fault of a page.
             raise
         except Exception as error:  # One bad page must not cost the others their results.

@@ -51,7 +51,7 @@ def _in_place_of(face: Seen, visit: Seen) -> Iterator[Finding]:
         yield Finding("cloaked_redirect", subject, title, visit.capture.final_url, None, WHOLE_PAGE)
         return
     extra = {
-        link.url: Finding("cloaked_link", subject, link.text, link.url, link.hidden)
+        link.url: Finding("cloaked_link", subject, link.text, link.url, link.hidden, link.place)
         for link in document.links
         if link.offsite and link.url not in face.targets and not is_platform(host_of(link.url))
     }

@@ -1,28 +1,32 @@
 """One verdict from the visits of all profiles. docs/cloaking.md has the rules as a table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
+from typing import TYPE_CHECKING
 
 from sitesift.records import Capture, Document, Profile, State, Verdict
 from sitesift.workers.cloaked_spam import find_spam
 from sitesift.workers.comparing import VISITORS, Seen, is_elsewhere
+from sitesift.workers.extras import PitchesOf, with_extras
+
+if TYPE_CHECKING:
+    from sitesift.workers.active import ActiveAnalyser
 
 Visits = Mapping[Profile, Capture]
 
 
-def judge_visits(
-    judge: Callable[[Sequence[Capture]], list[Verdict]], groups: Sequence[tuple[str, Visits]]
-) -> list[Verdict]:
+def judge_visits(analyser: ActiveAnalyser, groups: Sequence[tuple[str, Visits]]) -> list[Verdict]:
     """A verdict for each URL and its visits. The model sees them all in one batch."""
-    verdicts = iter(judge([each for _, visits in groups for each in visits.values() if _has_page(each)]))
+    pages = [each for _, visits in groups for each in visits.values() if _has_page(each)]
+    verdicts = iter(analyser.judge(pages))
     results = []
     for url, visits in groups:
         seen = [
             Seen(profile, each, next(verdicts) if _has_page(each) else Verdict(each.state, each.notes))
             for profile, each in visits.items()
         ]
-        results.append(compare(url, seen) if len(seen) > 1 else seen[0].verdict)
+        results.append(compare(url, seen, analyser.pitches.read) if len(seen) > 1 else seen[0].verdict)
     return results
 
 
@@ -30,8 +34,10 @@ def _has_page(capture: Capture) -> bool:
     return bool(capture.screenshot) or capture.state is State.OK or capture.document != Document()
 
 
-def compare(url: str, visits: Sequence[Seen]) -> Verdict:
+def compare(url: str, visits: Sequence[Seen], read: PitchesOf) -> Verdict:
     """The desktop's visit comes first."""
+    if plain := next((visit for visit in visits if visit.is_normal), None):
+        visits = [with_extras(visit, plain, read) if visit.is_normal else visit for visit in visits]
     face = _true_face(url, visits)
     findings = find_spam(face, visits) if face.is_normal else ()
     is_victim = any(finding.seen_by for finding in findings)
