@@ -10,6 +10,7 @@ from sitesift.crawler.sources import Source
 from sitesift.crawler.urls import host_of
 from sitesift.db.allowed import add_allowed
 from sitesift.db.enqueue import Order
+from sitesift.db.purging import Scope, purge
 from sitesift.db.tallies import Stage
 from sitesift.records import Document, Entry, Finding, Link, Outcome, Subject
 from sitesift.settings import Settings
@@ -78,6 +79,8 @@ def test_findings_and_the_links_of_flagged_pages_are_followed_to_the_depth(queue
         (2, "a.test", "farm.test", "link", "site already taken"),
     ]
     assert queue.sql("SELECT done FROM queue_status WHERE list = 'discovered'") == [(4,)]
+    purge(queue.engine, Scope(hosts=["farm.test", "a.test"]))
+    assert queue.sql("SELECT host, text FROM links WHERE text <> ''") == [("school.test", "slots")]
 
 
 @pytest.mark.parametrize(("budget", "per_page", "cause"), [(2, 50, "budget"), (50, 2, "page's limit")])

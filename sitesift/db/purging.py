@@ -25,7 +25,7 @@ from sqlalchemy import (
 from sitesift.db.bulk import among
 from sitesift.db.chores import take_turn
 from sitesift.db.labels import lock_sites
-from sitesift.db.tables import VISIT, blobs, captures, jobs, mirror_marks, sites, verdicts
+from sitesift.db.tables import VISIT, blobs, captures, jobs, leads, mirror_marks, sites, verdicts
 from sitesift.db.tallies import Stage, count
 from sitesift.db.transactions import lock, transact
 
@@ -131,12 +131,14 @@ def _purge(
 
 
 def _forget_words(connection: Connection, capture_ids: list[int]) -> None:
-    """The title, and what the reasons and findings quote."""
+    """The title, and what the reasons, findings and links quote."""
 
     def wordless(findings: list[dict[str, Any]]) -> dict[str, Any]:
         return {"reasons": NO_REASONS, "findings": [finding | {"text": ""} for finding in findings]}
 
     connection.execute(update(captures).where(captures.c.id.in_(capture_ids)).values(title=""))
+    of_sites = select(captures.c.site_id).where(captures.c.id.in_(capture_ids))
+    connection.execute(update(leads).where(leads.c.site_id.in_(of_sites)).values(text=""))
     quoting = select(*verdicts.c["id", "findings", "overruled"]).where(
         verdicts.c.capture_id.in_(capture_ids), verdicts.c.model.is_not(None) | verdicts.c.label.is_not(None)
     )

@@ -78,9 +78,8 @@ class Seen:
 
     @cached_property
     def targets(self) -> set[str]:
-        return {link.url for link in self.capture.document.links} | {
-            finding.target for finding in self.verdict.findings
-        }
+        links = (*self.capture.document.links, *self.capture.document.buried)
+        return {link.url for link in links} | {each.target for each in self.verdict.findings if each.target}
 
     def is_like(self, other: Seen) -> bool:
         """As two layouts are, or a page of news from one minute to the next."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from sitesift.crawler.urls import host_of
@@ -46,7 +45,8 @@ def _stuffing(visit: Seen, plain: Seen, read: PitchesOf) -> Iterator[Finding]:
     """Words put into the crawler's page, which is otherwise the same to the letter."""
     for part in () if visit.is_person else ("visible_text", "hidden_text"):
         text, usual = (getattr(each.capture.document, part) for each in (visit, plain))
-        start = len(commonprefix([text, usual]))
+        parting = (at for at, pair in enumerate(zip(text, usual, strict=False)) if pair[0] != pair[1])
+        start = next(parting, len(usual))
         added = text[start:].removesuffix(usual[start:]).strip()[:MAX_TEXT]
         if added and text[start:].endswith(usual[start:]):
             pitch = read([added])[added]
