@@ -1,17 +1,16 @@
 """Rebuilds the starter headline model from the whole corpus and the model-written headlines."""
 
-import argparse
-import csv
 import hashlib
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from sitesift.models.headlines.classifier import NgramClassifier
-from sitesift.models.headlines.features import features
-from sitesift.models.headlines.fitting import Taught, refit
-from sitesift.models.headlines.written import written_headlines
+from benchmarks.headlines.rows import argument_parser, pages_of, rows_of
+from sitesift.models.headlines.fitting import train_starter
+from sitesift.models.headlines.letters import plain
+from sitesift.models.headlines.written import Taught
 from sitesift.models.modelfile import read_model, to_bytes
 from sitesift.models.recipes.base import ModelFile
 from sitesift.models.tasks.headline import TASK
@@ -21,29 +20,33 @@ CACHE = user_cache_path("sitesift") / "corpus" / "headlines"
 
 
 def train_without(data: Path, groups: Collection[str]) -> ModelFile:
-    with (data / "headlines" / "contest.csv").open(encoding="utf-8") as file:
-        real = [
-            Taught(r["text"], Subject(r["label"])) for r in csv.DictReader(file) if r["group"] not in groups
-        ]
-    taught, blank = real + written_headlines(), NgramClassifier.blank()
-    rows = features(blank.read([one.text for one in taught]))
-    return NgramClassifier(refit(blank.linear, rows, taught, 0.03)).as_file()
+    """Nothing of these groups is used: no headline, page or text."""
+    rows = rows_of(data, "headlines")
+    real = [Taught(plain(row["text"]), Subject(row["label"])) for row in rows if row["group"] not in groups]
+    pages = [page for page in _pages_of(data) if page.group not in groups]
+    # A labelled headline teaches by its label or not at all, though another family's page may repeat it.
+    labelled = {"", *(plain(row["text"]) for row in rows)}
+    clean = {link for page in pages if page.clean for link in page.links} - labelled
+    others = {link for page in pages for link in page.links} - clean - labelled
+    prose = {line for page in pages for line in page.lines} - labelled
+    return train_starter(real, sorted(clean), sorted(others), sorted(prose)).as_file()
 
 
-def model_without(data: Path, groups: Collection[str], cache: Path = CACHE) -> ModelFile:
+_pages_of = cache(pages_of)
+
+
+def model_without(data: Path, groups: Collection[str], folder: Path = CACHE) -> ModelFile:
     """The starter, had it not seen these groups of the corpus. It is kept until the starter changes."""
     key = hashlib.sha256(TASK.starter.read_bytes() + repr(sorted(set(groups))).encode()).hexdigest()[:16]
-    path = cache / f"{key}.safetensors"
+    path = folder / f"{key}.safetensors"
     if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(to_bytes(train_without(data, groups)))
     return read_model(path)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the corpus folder")
-    size = TASK.starter.write_bytes(to_bytes(train_without(parser.parse_args().data, ())))
+    size = TASK.starter.write_bytes(to_bytes(train_without(argument_parser(__doc__).parse_args().data, ())))
     print(f"{size / 1e6:.1f} MB in {TASK.starter}")
 
 

@@ -8,6 +8,7 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.complaints import complaint
+from sitesift.cli.headlines import headline
 from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 
@@ -55,3 +56,4 @@ def text(file: str, style: str, **flags: Any) -> None:
 
 
 classify.add_command(complaint)
+classify.add_command(headline)

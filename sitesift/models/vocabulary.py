@@ -25,10 +25,12 @@ One more key, `jargon`, holds the gambling and porn terms that are not `general`
 
 
 class Vocabulary:
-    def __init__(self, without: Collection[str] = (), *, run_together: bool = False) -> None:
+    def __init__(
+        self, without: Collection[str] = (), *, run_together: bool = False, folder: Path = FOLDER
+    ) -> None:
         """`without` names languages to leave out. `run_together` suits OCR text, which loses spaces."""
         keys: dict[str, set[str]] = defaultdict(set)
-        for language, patterns in _patterns().items():
+        for language, patterns in _patterns(folder).items():
             for pattern, key in () if language in without else patterns:
                 keys[pattern].add(key)
                 if run_together and len(joined := pattern.replace(" ", "")) >= MIN_LOOSE_LENGTH:
@@ -60,9 +62,9 @@ class Vocabulary:
 
 
 @cache
-def _patterns() -> dict[str, list[tuple[str, str]]]:
+def _patterns(folder: Path) -> dict[str, list[tuple[str, str]]]:
     patterns = defaultdict(list)
-    for path in sorted(FOLDER.glob("*.toml")):
+    for path in sorted(folder.glob("*.toml")):
         for key, terms in tomllib.loads(path.read_text(encoding="utf-8")).items():
             for term in terms:
                 pattern = _pattern(term)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -11,16 +12,22 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.wording import normalise
 
 BITS = 17
-KEYS = ("gambling", "porn", "jargon", "hint", "offer", "referral", "discussion")
-CUES = 3 * len(KEYS)
-WIDTH = 2**BITS + CUES
+BUCKETS = 2**BITS
+TERMS = Path(__file__).parents[1] / "starter" / "headlines" / "terms"
+PAGE_KEYS = ("gambling", "porn", "jargon", "hint", "offer", "referral", "discussion")
+OWN_KEYS = ("other", "goods", "pitch", "racy", "harmless", "operator", "door")
+CUES = 3 * (len(PAGE_KEYS) + len(OWN_KEYS)) + 6
+WIDTH = BUCKETS + CUES
+CUE_SCALE = 0.35
+SHORT = 12
+"""Added to a text's count of n-grams, so that the few of one short word do not count as many."""
 MIN_WEIGHT, MAX_WEIGHT = 2, 6
 
 
 def features(readings: Sequence[str]) -> csr_array:
     words = [normalise(reading) for reading in readings]
     cues = np.array([_cues(text) for text in words], np.float32).reshape(len(words), CUES)
-    return hstack([_ngram_rows(words), csr_array(cues * 0.3)], format="csr")
+    return hstack([_ngram_rows(words), csr_array(cues * CUE_SCALE)], format="csr")
 
 
 def _ngram_rows(texts: Sequence[str]) -> csr_array:
@@ -31,18 +38,28 @@ def _ngram_rows(texts: Sequence[str]) -> csr_array:
         weights = totals[ends + 1] - totals[ends - back]
         kept = (weights >= MIN_WEIGHT) & (weights <= MAX_WEIGHT)
         cells.append(rows[ends[kept]] << BITS | (hashes[kept] >> np.uint64(64 - BITS)).astype(np.intp))
-    row, column = np.divmod(np.unique(np.concatenate(cells)), 2**BITS)
-    values = np.bincount(row)[row].astype(np.float32) ** -0.5
-    return csr_array((values, (row, column)), (len(texts), 2**BITS))
+    row, column = np.divmod(np.unique(np.concatenate(cells)), BUCKETS)
+    values = (np.bincount(row)[row].astype(np.float32) + SHORT) ** -0.5
+    return csr_array((values, (row, column)), (len(texts), BUCKETS))
 
 
 def _cues(words: str) -> list[float]:
-    terms = _vocabulary().find(words)
+    page, own = (vocabulary.find(words) for vocabulary in _vocabularies())
+    cues: list[float] = []
+    for terms in (*(page[key] for key in PAGE_KEYS), *(own[key] for key in OWN_KEYS)):
+        cues += (1, len(terms) > 1, min(sum(map(len, terms)) / len(words), 1)) if terms else (0, 0, 0)
+    on_topic = bool(page["gambling"] or page["porn"] or own["other"])
     return [
-        cue
-        for found in map(terms.__getitem__, KEYS)
-        for cue in (len(found) > 0, len(found) > 1, min(sum(map(len, found)) / max(len(words), 1), 1))
+        *cues,
+        bool(own["goods"] and own["pitch"]),
+        bool(own["goods"] and own["pitch"] and not own["harmless"]),
+        bool(own["operator"] and own["door"]),
+        bool(page["hint"] and page["offer"]),
+        on_topic and bool(page["discussion"] or own["harmless"]),
+        on_topic * min(len(words) / 30, 1),
     ]
 
 
-_vocabulary = cache(Vocabulary)
+@cache
+def _vocabularies() -> tuple[Vocabulary, Vocabulary]:
+    return Vocabulary(), Vocabulary(folder=TERMS)

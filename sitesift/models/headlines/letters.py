@@ -14,8 +14,8 @@ MAX_RAW_CHARACTERS = 20_000
 
 _UNSEEN = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\p{Inherited}\p{Me}]+")
 _OVERRIDDEN = regex.compile("\u202e([^\u202c]*)")
+_FLAG = regex.compile(r"(?<!\p{Regional_Indicator})\p{Regional_Indicator}{2}(?!\p{Regional_Indicator})")
 _ENTITY = regex.compile(r"&#?\w{2,8};")
-_ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}]")
 _GAP = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _GAP_BY_HAN = regex.compile(r" (?=\p{Han})|(?<=\p{Han}) ")
 # A run says no more than its ends do, and must not push the words beyond the limit.
@@ -26,7 +26,7 @@ def fold(text: str, limit: int = MAX_CHARACTERS) -> str:
     """Symbols stay, since some stand for letters."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text[:MAX_RAW_CHARACTERS])
     text = _OVERRIDDEN.sub(lambda backwards: backwards[1][::-1], text)
-    text = _UNSEEN.sub("", unicodedata.normalize("NFC", text))
+    text = _UNSEEN.sub("", unicodedata.normalize("NFC", _FLAG.sub("⚑", text)))
     text = _ORNAMENTS.sub(lambda run: f"{run[0][0]} {run[0][-1]}", text)
     return " ".join("".join(map(_folded, text[:limit])).split())[:limit]
 
@@ -36,21 +36,27 @@ def bare(folded: str) -> str:
     return _GAP_BY_HAN.sub("", _GAP.sub(" ", folded)).strip()
 
 
+def plain(text: str, limit: int = MAX_CHARACTERS) -> str:
+    return bare(fold(text, limit))
+
+
 @lru_cache(2**16)
 def _folded(character: str) -> str:
-    plain = unicodedata.normalize("NFKC", character).lower()
+    simple = unicodedata.normalize("NFKC", character).lower()
+    if "LETTER" in (name := unicodedata.name(character, "")) and name.startswith(("NEGATIVE", "REGIONAL")):
+        return name[-1].lower()
     if unicodedata.category(character)[0] not in "LN":
         # ⓐ and ⒜ are letters, and ⼈ is 人; ™ and ㊣ are ornaments.
-        letters = plain.strip("()")
-        is_letter = letters.isascii() or unicodedata.name(character, "").startswith(("KANGXI", "CJK RAD"))
+        letters = simple.strip("()")
+        is_letter = letters.isascii() or name.startswith(("KANGXI", "CJK RAD"))
         return letters if len(letters) == 1 and is_letter else character
-    if _ACCENTED.match(plain):
-        plain = _UNSEEN.sub("", unicodedata.normalize("NFD", plain))
-    if unicodedata.name(character, "").startswith(("LATIN", "DINGBAT", "NEGATIVE")):
-        plain = spelt.lower() if len(spelt := anyascii(plain)) == 1 else plain
+    if name.startswith("LATIN"):
+        simple = _UNSEEN.sub("", unicodedata.normalize("NFD", simple))
+    if name.startswith(("LATIN", "DINGBAT", "NEGATIVE")):
+        simple = spelt.lower() if len(spelt := anyascii(simple)) == 1 else simple
     for converter in _converters():
-        plain = converter.convert(plain)
-    return plain
+        simple = converter.convert(simple)
+    return simple
 
 
 @cache

@@ -23,17 +23,25 @@ def fit(
     examples: Sequence[tuple[Any, ...]],
     epochs: int,
     report: Callable[[int, int], None],
+    *,
+    batch_size: int = BATCH,
+    decay: float = 1,
 ) -> None:
-    """Adam on `network.loss(*batch)`, for the parts that have a rate. Seed it with torch.manual_seed."""
+    """Adam on `network.loss(*batch)`, for the parts that have a rate. Seed it with torch.manual_seed.
+
+    Each rate falls steadily to `decay` times itself.
+    """
     network.eval().requires_grad_(False)
     groups = [{"params": p.train().requires_grad_().parameters(), "lr": rate} for p, rate in rates.items()]
     optimiser = torch.optim.Adam(groups, fused=True)
-    batches, device = DataLoader(examples, BATCH, shuffle=True), _device_of(network)
+    batches, device = DataLoader(examples, batch_size, shuffle=True), _device_of(network)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, decay, epochs * len(batches))
     for epoch in range(epochs):
         for done, batch in enumerate(batches, epoch * len(batches) + 1):
             network.loss(*(column.to(device) for column in batch)).backward()
             optimiser.step()
             optimiser.zero_grad()
+            schedule.step()
             report(done, epochs * len(batches))
 
 

@@ -15,21 +15,8 @@ LABELS_NEEDED = {Label.NORMAL: 10, Label.GAMBLING: 10}
 VIT_SIZE = 224
 
 
-class Options(BaseModel):
-    """The defaults are MEDAL's."""
-
+class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-    labels: Literal["binary", "four"] = "four"
-    backbone: Backbone = "vgg16"
-    tuning: Literal["fine", "frozen", "scratch"] = "fine"
-    rate: float = Field(default=1e-4, gt=0, le=0.01)
-    size: int = Field(default=224, ge=64, le=512)
-    epochs: int = Field(default=10, ge=1, le=1000)
-    text: TextNetwork = "fasttext"
-    tokens: int = Field(default=1000, ge=8, le=2000)
-    width: int = Field(default=300, ge=4, le=512, multiple_of=4)
-    text_epochs: int = Field(default=20, ge=1, le=1000)
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -42,6 +29,21 @@ class Options(BaseModel):
                 names = ", ".join(cls.model_fields)
                 raise SitesiftError(f"this recipe has no option {name!r}: it has {names}") from error
             raise SitesiftError(f"the option {name or 'size'} is wrong: {fault['msg']}") from error
+
+
+class Options(Choices):
+    """The defaults are MEDAL's."""
+
+    labels: Literal["binary", "four"] = "four"
+    backbone: Backbone = "vgg16"
+    tuning: Literal["fine", "frozen", "scratch"] = "fine"
+    rate: float = Field(default=1e-4, gt=0, le=0.01)
+    size: int = Field(default=224, ge=64, le=512)
+    epochs: int = Field(default=10, ge=1, le=1000)
+    text: TextNetwork = "fasttext"
+    tokens: int = Field(default=1000, ge=8, le=2000)
+    width: int = Field(default=300, ge=4, le=512, multiple_of=4)
+    text_epochs: int = Field(default=20, ge=1, le=1000)
 
     @model_validator(mode="after")
     def _fits_the_backbone(self) -> Self:

@@ -1,9 +1,11 @@
 """The text of a link: normal, gambling, porn or other spam."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sitesift.errors import SitesiftError
 from sitesift.models.recipes.base import ModelFile, Progress
 from sitesift.models.tasks.base import Course, Example
 from sitesift.records import Subject
@@ -12,31 +14,52 @@ if TYPE_CHECKING:
     from sitesift.models.headlines.answers import HeadlineClassifier
     from sitesift.models.pretrained import Pretrained
 
+NEURAL = ("fused", "bert", "resnet")
+BASELINES = ("cart", "gbdt", "random-forest", "bigrams")
+
 
 class HeadlineTask:
     starter = Path(__file__).parents[1] / "starter" / "headline.safetensors"
-    recipes: Sequence[str] = ("default",)
+    recipes: Sequence[str] = ("default", *NEURAL, *BASELINES)
     labels: Sequence[str] | None = tuple(Subject)
 
     def examples(self, items: Sequence[str], labels: Sequence[str], progress: Progress) -> list[Example[str]]:
-        from sitesift.models.headlines.letters import bare, fold
+        """Headlines are near copies if they differ only in their numbers, symbols or style."""
+        from sitesift.models.headlines.letters import plain
 
-        return [Example(item, label, bare(fold(item))) for item, label in zip(items, labels, strict=True)]
+        letters = ("".join(filter(str.isalpha, plain(item))) or item for item in items)
+        groups = (hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16] for text in letters)
+        return list(map(Example, items, labels, groups, strict=True))
 
     def train(
         self, recipe: str, course: Course[str], pretrained: Pretrained, progress: Progress
     ) -> ModelFile:
+        if recipe in NEURAL:
+            from sitesift.models.headlines.published import neural
+
+            return neural.train(recipe, course, pretrained, progress)
+        if course.options:
+            raise SitesiftError(f"the recipe {recipe} has no options")
+        if recipe in BASELINES:
+            from sitesift.models.headlines.published import baselines
+
+            return baselines.train(recipe, course)
         from sitesift.models.headlines.classifier import NgramClassifier
-        from sitesift.models.headlines.features import features
-        from sitesift.models.headlines.fitting import Taught, refit
+        from sitesift.models.headlines.fitting import adapt
         from sitesift.models.modelfile import read_model
 
-        starter = NgramClassifier.load(read_model(self.starter))
-        taught = [Taught(example.item, Subject(example.label)) for example in course.examples]
-        rows = features(starter.read([one.text for one in taught]))
-        return NgramClassifier(refit(starter.linear, rows, taught, 0.03)).as_file()
+        texts, labels = [e.item for e in course.examples], [e.label for e in course.examples]
+        return adapt(NgramClassifier.load(read_model(self.starter)), texts, labels).as_file()
 
     def load(self, model: ModelFile, pretrained: Pretrained) -> HeadlineClassifier:
+        if model.recipe in NEURAL:
+            from sitesift.models.headlines.published import neural
+
+            return neural.load(model, pretrained)
+        if model.recipe in BASELINES:
+            from sitesift.models.headlines.published import baselines
+
+            return baselines.load(model)
         from sitesift.models.headlines.classifier import NgramClassifier
 
         return NgramClassifier.load(model)
