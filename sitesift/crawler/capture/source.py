@@ -7,6 +7,7 @@ from itertools import islice
 
 from ada_url import join_url
 from lxml import etree
+from lxml.etree import _Element as Element
 from w3lib.encoding import resolve_encoding
 
 from sitesift.crawler.capture.frames import MAX_LINK_TEXT
@@ -15,7 +16,6 @@ from sitesift.crawler.capture.served import Served
 from sitesift.crawler.urls import host_of, site_of
 from sitesift.records import Document, Link
 
-Element = etree._Element
 # A browser that runs scripts draws nothing of these.
 UNDRAWN = ("noscript", "noframes", "noembed", "template", "iframe")
 META = ("description", "keywords", "og:title", "og:description")
@@ -56,10 +56,10 @@ def _unrendered(root: Element, page: str, document: Document) -> Iterator[Link]:
 
 def _anchors(root: Element) -> Iterator[tuple[Element, str, Element]]:
     """Each with how it is hidden if it was not rendered, and the node that holds it."""
-    for node in (*root.xpath("//comment()"), *root.iter(*UNDRAWN)):
-        if "href" in (node.text or "").lower():
-            how = "in a comment" if node.tag is etree.Comment else f"in {node.tag}"
-            yield from ((anchor, how, node) for anchor in _parse(node.text).iter("a"))
+    nodes = (*root.xpath("//comment()"), *root.iter(*UNDRAWN))
+    for node in islice((node for node in nodes if "href" in (node.text or "").lower()), MAX_BURIED):
+        how = "in a comment" if node.tag is etree.Comment else f"in {node.tag}"
+        yield from ((anchor, how, node) for anchor in _parse(node.text).iter("a"))
     for anchor in root.iter("a"):
         holder = next(anchor.iterancestors(*UNDRAWN), anchor)
         yield anchor, "removed by a script" if holder is anchor else f"in {holder.tag}", holder
