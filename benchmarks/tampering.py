@@ -13,6 +13,7 @@ from time import process_time
 from benchmarks.accuracy import PARTS, part_of
 from benchmarks.corpus import Corpus, Row, argument_parser, load_corpus, render
 from benchmarks.figures import print_flags
+from benchmarks.headlines.accuracy import part_of as headline_part_of
 from benchmarks.headlines.starter import model_without
 from benchmarks.training import remembering_pretrained
 from sitesift.models.evaluation import Result
@@ -52,8 +53,14 @@ def page_model_without(part: str, corpus: Corpus, pretrained: Pretrained, cache:
     return Model.from_arrays(read_model(path).arrays)
 
 
-def groups_held_out(part: str, corpus: Corpus) -> set[str]:
-    return {row["group"] for row in corpus.headlines if part_of(row) in ("test", part)}
+def inspectors(corpus: Corpus, pretrained: Pretrained, vocabulary: Vocabulary) -> dict[str, Inspector]:
+    """By the part left out. These are the headline benchmark's folds, whose models are kept on disk."""
+    rows, by_part = (*corpus.headlines, *corpus.pages, *corpus.texts), {}
+    for part in PARTS:
+        unseen = {row["group"] for row in rows if headline_part_of(row) in ("test", part)}
+        pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
+        by_part[part] = TimedInspector.load(pretrained, vocabulary)
+    return dict(by_part)
 
 
 def baselines(capture: Capture, vocabulary: Vocabulary) -> dict[str, bool]:
@@ -76,15 +83,14 @@ def main() -> None:
         render(arguments.data / "pages", arguments.cache),
     )
     pretrained, vocabulary = remembering_pretrained(), Vocabulary()
+    inspecting = inspectors(corpus, pretrained, vocabulary)
     results: dict[str, list[Result]] = defaultdict(list)
     for part in PARTS:
         print(f"Training without part {part}, then measuring on it", file=sys.stderr)
-        pretrained.promoted["headline"] = model_without(arguments.data, groups_held_out(part, corpus))
         viewer = Viewer(page_model_without(part, corpus, pretrained, arguments.cache), pretrained, vocabulary)
-        judge = AdaptedJudge(viewer, None, TimedInspector.load(pretrained, vocabulary))
         for row in (row for row in corpus.pages if part_of(row) == part):
             capture = captures.get(row["url"]) or Capture(row["url"], State.EMPTY, ("it was not rendered",))
-            (verdict,) = judge.judge([capture])
+            (verdict,) = AdaptedJudge(viewer, None, inspecting[headline_part_of(row)]).judge([capture])
             results["page labels"].append(
                 Result(row["label"], verdict.label, None, row["group"], row["split"])
             )

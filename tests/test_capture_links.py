@@ -38,6 +38,7 @@ def crawl():
             "frames": page(
                 f"<iframe src={other.url('/')} width=1 height=1></iframe>"
                 f"<iframe src={other.url('/?ad')}></iframe>"
+                "<iframe src=/missing width=0 height=0></iframe>"
             ),
             "source": Reply(SOURCE.encode("gbk"), content_type="text/html"),
             "many": page(
@@ -73,7 +74,8 @@ def test_a_link_has_a_place_a_block_and_words_around_it(crawl):
 
 def test_a_tiny_frame_is_a_link_to_what_it_loads(crawl):
     document = crawl["frames"].document
-    (frame,) = document.buried
+    frame, dead = document.buried
+    assert (dead.url.rpartition("/")[2], dead.hidden) == ("missing", "tiny")
     assert (frame.text, frame.hidden, frame.place, frame.framed) == ("Framed", "tiny", "body > iframe", True)
     unseen, advertised = document.links
     assert (unseen.hidden, unseen.place) == ("in a hidden frame", f"body > p > a in the frame {frame.url}")

@@ -66,10 +66,11 @@ def test_a_finding_says_what_where_and_how(inspect):
         (links(GAMBLING, "off-screen", offsite=False), "gambling"),
         (links([*GAMBLING, "home"], "invisible"), "gambling"),
         (links(["here"], "tiny", around="daftar slot gacor maxwin"), "gambling"),
-        (links(["ｓｌｏｔ ｇ\u200bacor"], "same colour"), "gambling"),
+        (links(["ｓｌｏｔ ｇ\u200bаcоr"], "same colour"), "gambling"),
         ([Link("https://slot-gacor.example/", "", "empty", True)], "gambling"),
         (links(GAMBLING[:1], "tiny", framed=True), "gambling"),
         (links(GAMBLING), "gambling"),
+        (links(OTHER, "not displayed"), "other"),
         (links(PARTNERS, "off-screen"), "other"),
     ],
 )

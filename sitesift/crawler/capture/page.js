@@ -136,7 +136,8 @@ function readFrame(view, limits) {
   }
 
   function readFilled(element, box, at) {
-    const hidden = concealment(box, at) ?? (spans(box, 4, 4) ? null : "tiny");
+    const least = DRAWN.has(at.tag) ? 4 : 10; // A frame of no size still has its border.
+    const hidden = concealment(box, at) ?? (spans(box, least, least) ? null : "tiny");
     if (at.link !== null) addPart(box, at, hidden, false);
     if (hidden) return;
     shownCount++;
