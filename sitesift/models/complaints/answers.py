@@ -42,4 +42,4 @@ def answer(labels: Sequence[str], chances: Floats, signs: Floats, words: dict[st
     confidence += doubt * (1 / len(labels) - confidence)
     ranked = sorted(words, key=words.__getitem__, reverse=True)[:MAX_WORDS]
     deciding = tuple(word for word in ranked if words[word] > max(0, MIN_SHARE * words[ranked[0]]))
-    return ComplaintAnswer(labels[chances.argmax()], round(confidence, 4), reason, deciding)
+    return ComplaintAnswer(labels[int(chances.argmax())], round(confidence, 4), reason, deciding)

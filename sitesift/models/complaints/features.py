@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from sitesift.models import ngrams
@@ -40,7 +41,9 @@ class Reading:
         for row, found in zip(counts, hits, strict=True):
             for concept, _ in {hit[:2] for hit in found}:
                 row[concept] += 1
-        word_grams = ones([ngrams.hashed_ngrams(word)[0] % BUCKETS for word in plain], BUCKETS)
+        owners, buckets = ngrams.ngrams_of_each(plain)
+        cells = np.ones(len(owners), np.float32), (owners, buckets % BUCKETS)
+        word_grams = csr_array(cells, shape=(len(known), BUCKETS)).sign()
         grams = (ones(words, len(known)) @ word_grams).sign()
         return cls(words, word_grams, grams, hits, np.sqrt(counts.clip(max=MAX_TERMS)))
 
@@ -58,7 +61,7 @@ class Reading:
         return hstack([grams, csr_array(dense)], format="csr", dtype=np.float32)
 
 
-def ones(rows: Sequence[Sequence[int] | np.ndarray], width: int) -> csr_array:
+def ones(rows: Sequence[Sequence[int]] | NDArray[np.intp], width: int) -> csr_array:
     """A column that a row names twice is counted twice."""
     ends = np.cumsum([0, *map(len, rows)])
     columns = np.concatenate([[], *rows]).astype(np.int32)

@@ -14,10 +14,9 @@ from sitesift.models.heads import Floats, Linear
 from sitesift.models.logistic import refit
 from sitesift.models.tasks.base import Example
 
-PENALTY = 0.2
-# A written text comes in three forms.
-WRITTEN_WEIGHT = 1 / 3
-SIGN_PENALTY = 0.1
+PENALTY, SIGN_PENALTY = 0.05, 0.1
+# A written text comes in three forms. As to the section, all three count for less than a real row.
+WRITTEN_WEIGHT, WRITTEN_SECTION_WEIGHT = 1 / 3, 0.1
 # What each sign says yes to. Real rows name one section and may fit the other too, so they never teach a no.
 SIGNS = (SECTIONS, (COMPUTER,), (OBSCENE,))
 # Concepts that name the offence itself start from this weight, and not from 0.
@@ -38,7 +37,8 @@ def fit_starter(real: Sequence[Example[str]]) -> DefaultClassifier:
 
     plain = np.flatnonzero(np.isin(labels, SECTIONS))
     truth, groups = (labels[plain] == OBSCENE).astype(np.intp), [examples[place].group for place in plain]
-    sections = _calibrated(_leaning([COMPUTER], [OBSCENE]), rows[plain], truth, weights[plain], groups, 0)
+    counts = np.where(is_real, 1, WRITTEN_SECTION_WEIGHT).astype(np.float32)[plain]
+    sections = _calibrated(_leaning([COMPUTER], [OBSCENE]), rows[plain], truth, counts, groups, 0)
     signs = []
     for yes in SIGNS:
         base, said = _leaning([], yes), np.isin(labels, [*yes, BOTH])
@@ -68,8 +68,9 @@ def signs_with(old: Signs, examples: Sequence[Example[str]]) -> Signs:
     # However many they are, they must not outweigh the few texts that are no complaint.
     share = min(1, WRITTEN_WEIGHT * len(written) / len(examples))
     weights = np.array([share] * len(examples) + [WRITTEN_WEIGHT] * len(written), np.float32)
+    yes = np.array([0, 1], np.float32)
     heads = [
-        Linear(np.outer(slopes, np.float32([0, 1])), np.float32([0, bias]))
+        Linear(slopes[:, None] * yes, bias * yes)
         for slopes, bias in zip(old.linear.weights.T, old.linear.bias, strict=True)
     ]
     return Signs(old.rarity, _yes_minus_no([refit(heads[0], rows, truth, weights, SIGN_PENALTY), *heads[1:]]))

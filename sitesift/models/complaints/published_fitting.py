@@ -113,7 +113,7 @@ def _fitted(learner: Any, table: Table) -> Any:
 def _linear(model: Any) -> Linear:
     """scikit-learn gives two labels one column."""
     fitted = Linear(model.coef_.T.astype(np.float32), model.intercept_.astype(np.float32))
-    halves = np.float32([-0.5, 0.5])
+    halves = np.array([-0.5, 0.5], np.float32)
     return fitted if len(fitted.bias) > 1 else Linear(fitted.weights * halves, fitted.bias * halves)
 
 

@@ -1,7 +1,5 @@
 """A complaint's words, each with its place, so that they can be shown as they were written."""
 
-from collections.abc import Iterator
-
 import regex
 
 from sitesift.models.wording import normalise, unaccented
@@ -11,8 +9,8 @@ _DISGUISED = regex.compile(r"(?<=\p{L})[03]")
 _NUKTA = "\u093c"
 
 
-def words_in(text: str) -> Iterator[regex.Match[str]]:
-    return _WORD.finditer(text)
+def words_in(text: str) -> list[regex.Match[str]]:
+    return list(_WORD.finditer(text))
 
 
 def folded(word: str) -> str:

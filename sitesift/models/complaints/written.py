@@ -45,7 +45,7 @@ def with_slips(text: str, chance: random.Random) -> str:
         if len(word) < 4 or chance.random() > SLIPS:
             return word
         place = chance.randrange(1, len(word) - 1)
-        this, following = word[place : place + 2]
+        this, following = word[place], word[place + 1]
         return (
             word[:place]
             + chance.choice([following, following + this, this + this + following])
