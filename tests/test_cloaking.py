@@ -34,7 +34,9 @@ def failure(state, status=None, at=URL, passing=False):
 
 
 def read(texts):
-    return {text: Pitch(Subject.GAMBLING, 0.99, True) if "gacor" in text else Pitch() for text in texts}
+    return {
+        text: Pitch(Subject.GAMBLING, 0.99, jargon=True) if "gacor" in text else Pitch() for text in texts
+    }
 
 
 def judged(*visits):
@@ -128,6 +130,8 @@ CASES = {
         page("New", at=ELSEWHERE),
         "normal",
     ),
+    "a site that the desktop missed": (SLOW, SCHOOL, SCHOOL, "normal"),
+    "a sister site for phones": (page("School", links=[SHOES]), page("Shop", at=SHOES.url), SLOW, "normal"),
     "nothing for anyone": (MISSING, MISSING, FORBIDDEN, "http_error"),
     "a site for phones alone": (MISSING, SCHOOL, MISSING, "http_error"),
 }

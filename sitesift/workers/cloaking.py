@@ -79,7 +79,8 @@ def _true_face(url: str, visits: Sequence[Seen]) -> Seen:
     hosted = [visit for visit in flagged if not is_elsewhere(visit.capture.final_url, url)]
     # An operator may keep a decoy for crawlers. An intruder sends people away, and leaves the site there.
     has_decoy = bool(flagged) and (desktop.is_fobbed_off or any(visit.is_person for visit in hosted))
-    if desktop not in hosted and any(visit.has_spam for visit in visits):
+    was_missed = desktop.verdict.label is None and desktop.capture.passing
+    if desktop not in hosted and (was_missed or any(visit.has_spam for visit in visits)):
         for visit in visits:
             if _is_at_home(url, visit) and (visit.is_person or not has_decoy):
                 return visit

@@ -127,6 +127,9 @@ class Seen:
         """A visit that broke down on the other's way, or met a bot check, was not sent anywhere else."""
         if other.came_through(self.destination) or not self.is_led_away_from(other):
             return False
+        shown = (link.url for link in other.capture.document.links if not link.hidden)
+        if not (self.is_flagged or all(is_elsewhere(url, self.destination) for url in shown)):
+            return False  # A sister site, to which the page links in plain sight.
         if (end := self.capture.dead_end or self.verdict.state) is not State.OK:
             return end in NO_ANSWER or self.is_fobbed_off
         home = other.capture.final_url
