@@ -128,7 +128,7 @@ def test_copies_in_disguise_share_a_group():
     [
         *((recipe, {}) for recipe in BASELINES),
         ("bert", TINY | {"rate": "0.01", "epochs": "20"}),
-        ("resnet", TINY | {"epochs": "4"}),
+        ("resnet", TINY | {"tuning": "frozen", "rate": "0.01", "epochs": "20"}),
         *(
             ("fused", TINY | {"fusion": fusion, "tuning": "frozen", "rate": "0.01"})
             for fusion in ("concat", "gate", "attention", "both")
@@ -148,6 +148,15 @@ def test_each_published_recipe_learns_and_survives_its_file(recipe, options, pre
         )
     with pytest.raises(SitesiftError, match="damaged"):
         TASK.load(replace(model, arrays=dict(list(model.arrays.items())[1:])), pretrained)
+
+
+def test_fine_tuning_moves_the_backbone(pretrained):
+    from sitesift.models.published.image_networks import image_network
+
+    model = trained("fused", PLAIN, pretrained, **TINY, epochs="1")
+    before = image_network("resnet18", pretrained=True).layers.conv1.weight.detach().numpy()
+    assert 0 < np.abs(model.arrays["eye.0.backbone.layers.conv1.weight"] - before).max() < 0.01
+    assert TASK.load(model, pretrained).probabilities(["赌"]).sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("recipe", ["default", "cart", "fused"])

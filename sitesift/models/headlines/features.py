@@ -46,16 +46,17 @@ def _ngram_rows(texts: Sequence[str]) -> csr_array:
 def _cues(words: str) -> list[float]:
     page, own = (vocabulary.find(words) for vocabulary in _vocabularies())
     cues: list[float] = []
-    for terms in (*(page[key] for key in PAGE_KEYS), *(own[key] for key in OWN_KEYS)):
+    for terms in (*map(page.get, PAGE_KEYS), *map(own.get, OWN_KEYS)):
         cues += (1, len(terms) > 1, min(sum(map(len, terms)) / len(words), 1)) if terms else (0, 0, 0)
-    on_topic = bool(page["gambling"] or page["porn"] or own["other"])
+    found = page.keys() | own.keys()
+    on_topic = bool(found & {"gambling", "porn", "other"})
     return [
         *cues,
-        bool(own["goods"] and own["pitch"]),
-        bool(own["goods"] and own["pitch"] and not own["harmless"]),
-        bool(own["operator"] and own["door"]),
-        bool(page["hint"] and page["offer"]),
-        on_topic and bool(page["discussion"] or own["harmless"]),
+        found >= {"goods", "pitch"},
+        found >= {"goods", "pitch"} and "harmless" not in found,
+        found >= {"operator", "door"},
+        found >= {"hint", "offer"},
+        on_topic and bool(found & {"discussion", "harmless"}),
         on_topic * min(len(words) / 30, 1),
     ]
 

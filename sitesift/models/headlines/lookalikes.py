@@ -4,7 +4,7 @@ import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import regex
@@ -56,8 +56,7 @@ def _readings(piece: str) -> Iterator[tuple[str, float]]:
     if (number := unicodedata.numeric(piece, -1)) in range(10):
         yield from ((_NUMERALS[int(number)], SOUND), (str(int(number)), SOUND))
     if _is_han(piece):
-        for like in _by_sound().get(_blurred(_sound(piece)), ""):
-            yield like, SOUND if _sound(like) == _sound(piece) else NEAR_SOUND
+        yield from _homophones(_sound(piece))
     elif not piece.isascii() or piece in "*?_#":
         yield from ((letter, ANY_LETTER) for letter in string.ascii_lowercase)
         if len(spelt := _sound(piece)) == 1 and spelt.isalnum():
@@ -101,6 +100,12 @@ def everyday_characters() -> str:
 
 
 @cache
+def _homophones(sound: str) -> list[tuple[str, float]]:
+    near = _by_sound().get(_blurred(sound), "")
+    return [(one, SOUND if _sound(one) == sound else NEAR_SOUND) for one in near]
+
+
+@cache
 def _by_sound() -> dict[str, str]:
     groups: dict[str, str] = defaultdict(str)
     for character in everyday_characters():
@@ -108,6 +113,7 @@ def _by_sound() -> dict[str, str]:
     return dict(groups)
 
 
+@lru_cache(2**15)
 def _sound(character: str) -> str:
     return anyascii(character).lower()
 

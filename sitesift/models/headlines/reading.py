@@ -83,7 +83,8 @@ class Reader:
         found = lookalikes.readings_of(piece) if doubtful else {}
         if len(found) > MAX_READINGS:
             ranks = np.argsort(self._spelling.alone("".join(found)) + list(found.values()), kind="stable")
-            found = dict(map(list(found.items()).__getitem__, ranks[:MAX_READINGS]))
+            readings = list(found)
+            found = {readings[rank]: found[readings[rank]] for rank in ranks[:MAX_READINGS].tolist()}
         if piece == " " and not doubtful:
             found[piece] = 0
         elif len(piece) == 1 and not lookalikes.is_letter(piece):
