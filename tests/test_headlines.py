@@ -67,6 +67,8 @@ def test_a_disguise_changes_no_label(starter, kind):
         ("奥门威尼撕人堵场", "澳门威尼斯人赌场"),
         ("贝者博网站", "赌博网站"),
         ("liu合彩", "六合彩"),
+        ("金沙赌chang", "金沙赌场"),
+        ("澳丶门丨赌赌场", "澳门赌场"),
         ("苝倞市", "北京市"),
         ("&#21338;&#24425;", "博彩"),
         ("B3st 0nl1ne c@sin0", "best online casino"),
@@ -79,7 +81,7 @@ def test_a_disguise_changes_no_label(starter, kind):
         ("Ειδήσεις", "ειδήσεις"),
         ("שלום", "שלום"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_it_reads_what_a_person_would(starter, text, reading):
     assert starter.read([text]) == [reading]

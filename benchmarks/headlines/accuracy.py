@@ -40,11 +40,13 @@ def results_of(rows: Sequence[Row], said: Iterable[tuple[str, float]]) -> list[R
     ]
 
 
-def measure(data: Path) -> tuple[dict[str, list[Result]], dict[str, list[Result]], dict[str, int]]:
+def measure(
+    data: Path, parts: Sequence[str]
+) -> tuple[dict[str, list[Result]], dict[str, list[Result]], dict[str, int]]:
     """Ours and the baseline's, and the number of rows that are changed, by kind of disguise."""
     rows, sources = rows_of(data, "headlines"), ("headlines", "pages", "texts")
     ours, baseline, changed = defaultdict(list), defaultdict(list), defaultdict[str, int](int)
-    for part in ("test", *map(str, range(FOLDS))):
+    for part in parts:
         unseen = {r["group"] for name in sources for r in rows_of(data, name) if part_of(r) in ("test", part)}
         train, held = [r for r in rows if r["group"] not in unseen], [r for r in rows if part_of(r) == part]
         model = NgramClassifier.load(model_without(data, unseen))
@@ -62,9 +64,13 @@ def measure(data: Path) -> tuple[dict[str, list[Result]], dict[str, list[Result]
 
 
 def main() -> None:
-    ours, baseline, changed = measure(argument_parser(__doc__).parse_args().data)
+    parser = argument_parser(__doc__)
+    parser.add_argument("--quick", action="store_true", help="score `test` alone")
+    arguments = parser.parse_args()
+    folds = () if arguments.quick else tuple(map(str, range(FOLDS)))
+    ours, baseline, changed = measure(arguments.data, ("test", *folds))
     for name, pooled in (("sitesift", ours[UNDISGUISED]), ("n-grams", baseline[UNDISGUISED])):
-        for split in ("train", "test", "pooled"):
+        for split in ("train", "test", "pooled") if folds else ("test",):
             results = [result for result in pooled if split in (result.split, "pooled")]
             print(
                 f"{name}, {split}, {len(results)} rows: accuracy {estimate(accuracy, results):.3f},"

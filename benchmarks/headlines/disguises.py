@@ -151,5 +151,5 @@ UNFORESEEN: dict[str, Disguise] = {
     "filler characters": interleave("丶丨灬丿のゞ〆", 0.4),
     "doubled characters": swap(lambda one: [one * 2], 0.2),
 }
-"""Kinds that were not looked at until the model was finished."""
+"""Kinds that were first tried on the finished weights. Two have had a rule since."""
 DISGUISES = FORESEEN | INDEPENDENT | UNFORESEEN

@@ -25,7 +25,7 @@ CREDIT = (
 SIDE = 24
 FREQUENT = 3755
 """GB 2312 lists the frequent characters first."""
-CHINESE_LIKES, LATIN_LIKES = 14, 3
+BY_PARTS, BY_OUTLINE, LATIN_LIKES = 14, 14, 3
 MAX_FAMILY = 80
 """A part that more characters have is a radical, which makes no two alike."""
 Pairs = Iterator[tuple[str, str]]
@@ -81,18 +81,19 @@ def chinese_shapes(splits: dict[str, list[list[str]]]) -> Pairs:
     for number, target in enumerate(targets):
         for part in parts[target]:
             families[part].append(number)
-    drawn = glyphs(targets, "NotoSansCJK-Regular.ttc")
-    likeness = glyphs(sources, "NotoSansCJK-Regular.ttc") @ drawn.T
+    drawn = glyphs(sources, "NotoSansCJK-Regular.ttc")
+    likeness = drawn @ drawn[np.searchsorted(sources, list(targets))].T
     likeness[:, FREQUENT:] -= 0.15
     for source, row in zip(sources, likeness, strict=True):
+        outlines = np.argsort(-row[:FREQUENT])[:BY_OUTLINE]
         row[families[fold(source)] if len(families[fold(source)]) <= MAX_FAMILY else []] += 0.3
         for part in parts[source]:
             if len(families[part]) <= MAX_FAMILY:
                 row[families[part]] += 0.25
             if part in numbers:
                 row[numbers[part]] += 0.7 if len(families[part]) <= MAX_FAMILY else 0.3
-        best = np.argpartition(-row, CHINESE_LIKES)[:CHINESE_LIKES]
-        yield from ((source, targets[number]) for number in best[np.argsort(-row[best])])
+        best = np.argpartition(-row, BY_PARTS)[:BY_PARTS]
+        yield from ((source, targets[number]) for number in (*best[np.argsort(-row[best])], *outlines))
 
 
 def main() -> None:
@@ -105,7 +106,7 @@ def main() -> None:
         piece, reading = fold(source), fold(like)
         if reading in wanted and piece != reading and not piece.isascii():
             table[piece][reading] = None
-    lines = (f"{piece}\t{''.join(likes)[:CHINESE_LIKES]}\n" for piece, likes in sorted(table.items()))
+    lines = (f"{piece}\t{''.join(likes)}\n" for piece, likes in sorted(table.items()))
     TABLE.write_text(CREDIT + "".join(lines), encoding="utf-8")
     print(f"{len(table)} entries in {TABLE}")
 

@@ -9,7 +9,7 @@ from sitesift.models.headlines.grams import Hashes, Places
 from sitesift.models.headlines.spelling import ORDER, Spelling
 from sitesift.models.heads import Floats
 
-WIDTH, MARGIN = 6, 12.0
+WIDTH, MARGIN = 8, 12.0
 FIRST_CHANGE = 3.0
 """Most text has no disguise, and what has any is likely to have more."""
 SPACE = ord(" ")

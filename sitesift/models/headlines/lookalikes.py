@@ -14,10 +14,10 @@ from anyascii import anyascii
 TABLE = Path(__file__).parents[1] / "starter" / "headlines" / "lookalikes.tsv"
 
 # Costs, on the scale of `spelling`.
-SHAPE, SHAPE_STEP, SOUND, NEAR_SOUND, BOTH = 4.0, 0.2, 4.5, 6.5, 3.0
+SHAPE, SHAPE_STEP, SOUND, NEAR_SOUND, BOTH = 3.0, 0.12, 4.0, 6.0, 2.5
 LATIN_SHAPE, LEET, RARE_LEET, ANY_LETTER = 1.0, 2.0, 2.5, 5.0
 NO_SYMBOL, NO_SPACE, NO_CURRENCY = 1.0, 2.5, 4.0
-JOINED, PINYIN = 3.0, 3.0
+JOINED, PINYIN, DOUBLED = 3.0, 2.0, 3.0
 
 _LEET = {
     "a": ("4", "@", "^", "/\\"), "b": ("8", "6", "|3"), "c": ("(", "<", "[", "{"), "d": ("|)", "cl"),
@@ -28,6 +28,8 @@ _LEET = {
 _NUMERALS = "零一二三四五六七八九"
 _is_han = regex.compile(r"\p{Han}").match
 _has_han = regex.compile(r"\p{Han}").search
+_DOUBLED = regex.compile(r"(\p{L})\1")
+_FILLER = regex.compile(r"[丶丨丿乀乁亅乚丷冫氵灬彡巛卩廴亠冖冂凵〆\p{Hiragana}\p{Katakana}\p{Bopomofo}ー]")
 # Many speakers do not tell zh from z, or -ng from -n.
 _BLURRED = regex.compile(r"(?<=^[zcs])h|(?<=n)g$")
 
@@ -51,6 +53,8 @@ def _readings(piece: str) -> Iterator[tuple[str, float]]:
         start = JOINED if len(piece) > 1 else SHAPE if _is_han(like) or _is_han(piece) else LATIN_SHAPE
         yield like, start + SHAPE_STEP * rank
     if len(piece) > 1:
+        if piece == piece[0] * 2:
+            yield piece[0], DOUBLED
         yield from ((one, PINYIN) for one in _by_sound().get(_blurred(piece), "") if _sound(one) == piece)
         return
     if (number := unicodedata.numeric(piece, -1)) in range(10):
@@ -73,10 +77,16 @@ def is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
 
 
+def is_filler(character: str) -> bool:
+    """A stroke or a radical that is no word, or a phonetic sign."""
+    return bool(_FILLER.match(character))
+
+
 def pieces_in(text: str, among: str) -> list[tuple[int, str]]:
     """Where several characters may stand for one: 贝者 for 赌, rn for m and, among Chinese, du for 赌."""
     matches = _pieces(bool(_has_han(among))).find_matches_as_indexes(text, overlapping=True)
-    return [(start, text[start:end]) for _, start, end in matches]
+    doubled = ((match.start(), match[0]) for match in _DOUBLED.finditer(text))
+    return [*((start, text[start:end]) for _, start, end in matches), *doubled]
 
 
 @cache

@@ -15,10 +15,11 @@ from sitesift.models.headlines.letters import bare, fold
 from sitesift.models.headlines.spelling import ORDER, Spelling
 from sitesift.models.heads import Floats
 
-MAX_READINGS = 32
-SETTLED_COST = 3.0
+MAX_READINGS = 40
+SETTLED_PAIR, SETTLED_WORD = 1.5, 3.0
 RARE_COST, STRAY, STRAY_LATIN = 10.0, 4.0, 5.0
 """Passing over a letter costs what the letter would anywhere, up to RARE_COST, and so much more."""
+FILLER = 4.0
 
 Mask = NDArray[np.bool_]
 
@@ -40,7 +41,7 @@ class Reader:
         codes, rows = joined(folded)
         whole, firsts = "".join(f" {text} " for text in folded), rows.searchsorted(np.arange(len(texts) + 1))
         windows = np.column_stack([_earlier(codes, rows, back) for back in range(ORDER)])
-        doubtful = self._doubtful(whole, windows) & (_earlier(codes, rows, 1) > 0)
+        doubtful = self._doubtful(whole, windows, rows) & (_earlier(codes, rows, 1) > 0)
         doubtful[firsts[1:] - 1] = False
         # A reading is judged also by what follows it.
         searched = np.any([_earlier(doubtful, rows, back) for back in range(4)], axis=0)
@@ -58,13 +59,14 @@ class Reader:
                 letters[start:end] = [text, *[""] * (end - start - 1)]
         return [bare("".join(letters[first:last])) for first, last in pairwise(firsts.tolist())]
 
-    def _doubtful(self, whole: str, windows: Hashes) -> Mask:
+    def _doubtful(self, whole: str, windows: Hashes, rows: Places) -> Mask:
         """A character is what it seems if it makes a word, or part of one, with its neighbours."""
         costs, lengths, _ = self._spelling.follow(windows)
-        ideographs = (windows[:, :2] >= FIRST_IDEOGRAPH).all(axis=1)
-        spans = np.where(
-            costs > SETTLED_COST, 0, np.where(ideographs, np.minimum(lengths, 2), ORDER * (lengths == ORDER))
-        )
+        ideographs = windows[:, :2] >= FIRST_IDEOGRAPH
+        is_pair = ideographs.all(axis=1) & (lengths >= 2) & (costs <= SETTLED_PAIR)
+        # Among Chinese characters a Latin word may be pinyin.
+        is_word = (lengths == ORDER) & (costs <= SETTLED_WORD) & ~np.isin(rows, rows[ideographs[:, 0]])
+        spans = 2 * is_pair + ORDER * is_word
         settled = np.any([np.roll(spans > back, -back) for back in range(ORDER)], axis=0)
         for word in _OTHER_WORD.finditer(whole):
             settled[word.start() : word.end()] = True
@@ -93,7 +95,8 @@ class Reader:
             found[piece] = 0
             if doubtful:
                 stray = STRAY_LATIN if piece.isascii() else STRAY
-                found["\0"] = min(float(self._spelling.alone(piece)[0]), RARE_COST) + stray
+                usual = min(float(self._spelling.alone(piece)[0]), RARE_COST) + stray
+                found["\0"] = FILLER if lookalikes.is_filler(piece) else usual
         return code_points("".join(found)), np.array([*found.values()], np.float32)
 
 
