@@ -45,7 +45,8 @@ def measure(
 ) -> tuple[dict[str, list[Result]], dict[str, list[Result]], dict[str, int]]:
     """Ours and the baseline's, and the number of rows that are changed, by kind of disguise."""
     rows, sources = rows_of(data, "headlines"), ("headlines", "pages", "texts")
-    ours, baseline, changed = defaultdict(list), defaultdict(list), defaultdict[str, int](int)
+    ours, baseline = defaultdict[str, list[Result]](list), defaultdict[str, list[Result]](list)
+    changed = defaultdict[str, int](int)
     for part in parts:
         unseen = {r["group"] for name in sources for r in rows_of(data, name) if part_of(r) in ("test", part)}
         train, held = [r for r in rows if r["group"] not in unseen], [r for r in rows if part_of(r) == part]

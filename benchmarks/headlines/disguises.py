@@ -137,19 +137,16 @@ FORESEEN: dict[str, Disguise] = {
     "leetspeak": swap_by("a4@ e3 i1! o0 s5$ t7 l1", 0.6),
     "homophones": swap(_homophones, 0.3),
     "pinyin for characters": swap(_pinyin, 0.25),
+    "filler characters": interleave("丶丨灬丿のゞ〆", 0.4),
+    "doubled characters": swap(lambda one: [one * 2], 0.2),
 }
 """Kinds for which the product has a rule or a table from the same source."""
 INDEPENDENT: dict[str, Disguise] = {
     "look-alike Chinese characters": _shapes,
     "split characters": swap(lambda one: [_split[one]] if one in _split else [], 0.6),
+    "Martian script": swap_by(MARTIAN, 0.7),
     "odd alphabets": alphabets(ODD_LETTERS),
     "several at once": together(_shapes, _traditional, _confusables, _emoji, _invisible),
 }
 """Kinds whose tables the product never saw."""
-UNFORESEEN: dict[str, Disguise] = {
-    "Martian script": swap_by(MARTIAN, 0.7),
-    "filler characters": interleave("丶丨灬丿のゞ〆", 0.4),
-    "doubled characters": swap(lambda one: [one * 2], 0.2),
-}
-"""Kinds that were first tried on the finished weights. Two have had a rule since."""
-DISGUISES = FORESEEN | INDEPENDENT | UNFORESEEN
+DISGUISES = FORESEEN | INDEPENDENT

@@ -37,7 +37,7 @@ class _Paths(NamedTuple):
     codes: Hashes
 
     def where(self, chosen: Places | NDArray[np.bool_]) -> _Paths:
-        return _Paths(*(column[chosen] for column in self))
+        return _Paths._make(column[chosen] for column in self)
 
 
 def search(spelling: Spelling, edges: Edges, starts: Places, ends: Places, before: Hashes) -> list[str]:
@@ -59,7 +59,7 @@ def search(spelling: Spelling, edges: Edges, starts: Places, ends: Places, befor
         going = np.flatnonzero(here.places < ends[here.stretches])
         paths = _step(spelling, here._replace(parents=numbers), going, edges)
         if len(ahead.places):
-            paths = _Paths(*map(np.concatenate, zip(paths, ahead, strict=True)))
+            paths = _Paths._make(np.concatenate([paths[n], ahead[n]]) for n in range(len(paths)))
     return [_spelt(trail, end) for end in last.tolist()]
 
 
@@ -71,7 +71,7 @@ def _cheapest(paths: _Paths, among: Places) -> Places:
     near = np.flatnonzero(costs <= least[stretches] + MARGIN)
     near = near[np.lexsort((costs[near], stretches[near]))]
     ranks = np.arange(len(near)) - stretches[near].searchsorted(stretches[near])
-    return among[near[ranks < WIDTH]]
+    return np.asarray(among[near[ranks < WIDTH]])
 
 
 def _step(spelling: Spelling, paths: _Paths, going: Places, edges: Edges) -> _Paths:

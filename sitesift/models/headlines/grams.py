@@ -26,7 +26,7 @@ def joined(texts: Sequence[str]) -> tuple[Hashes, Places]:
 def extended(hashes: Hashes, codes: Hashes) -> Hashes:
     """The hashes of n-grams, each with one more character in front."""
     mixed = (hashes + codes) * _MIXER
-    return (mixed ^ (mixed >> np.uint64(29))) * _MIXER
+    return np.asarray((mixed ^ (mixed >> np.uint64(29))) * _MIXER)
 
 
 def ngrams(codes: Hashes, rows: Places, longest: int) -> Iterator[tuple[Places, Hashes]]:

@@ -33,7 +33,7 @@ def fold(text: str, limit: int = MAX_CHARACTERS) -> str:
 
 def bare(folded: str) -> str:
     """Without symbols. Chinese needs no spaces, so it keeps none."""
-    return _GAP_BY_HAN.sub("", _GAP.sub(" ", folded)).strip()
+    return str(_GAP_BY_HAN.sub("", _GAP.sub(" ", folded))).strip()
 
 
 def plain(text: str, limit: int = MAX_CHARACTERS) -> str:

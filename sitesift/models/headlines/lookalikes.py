@@ -129,4 +129,4 @@ def _sound(character: str) -> str:
 
 
 def _blurred(syllable: str) -> str:
-    return _BLURRED.sub("", syllable)
+    return str(_BLURRED.sub("", syllable))

@@ -42,16 +42,16 @@ class _Lazy(Sequence[Any]):
     """Rows are made when they are asked for: a hundred thousand pictures would not fit in memory."""
 
     make: Any
-    count: int
+    length: int
 
     def __len__(self) -> int:
-        return self.count
+        return self.length
 
     def __getitem__(self, number: Any) -> Any:
-        return self.make(range(self.count)[number])
+        return self.make(range(self.length)[number])
 
 
-@lru_cache(2)
+@lru_cache(4)
 def _seen(texts: tuple[str, ...], backbone: Backbone, size: int, device: Device) -> Floats:
     """What a frozen backbone sees is the same in every epoch and ablation."""
     eye = _Eye(backbone, size, pretrained=True).to(device)
