@@ -42,6 +42,7 @@ def table(tmp_path):
     return path
 
 
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_a_table_teaches_a_model_that_can_be_moved_and_rolled_back(school, table, tmp_path):
     (unseen := tmp_path / "unseen.txt").write_text(slang(99, "gambling"))
 
