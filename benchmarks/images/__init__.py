@@ -1,0 +1,1 @@
+"""Measures `classify image`, and builds its starters."""
