@@ -73,6 +73,10 @@ class SeenPicture:
     """From its text alone."""
     odds: Odds
 
+    @property
+    def is_adult(self) -> bool:
+        return self.odds.porn > 0.5
+
 
 def picture_features(look: float, text: Passage | None, ngram_logit: float) -> Floats:
     counts = [np.log1p(len(text.terms[key])) if text else 0 for key in ("jargon", "general", "hint")]

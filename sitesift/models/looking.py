@@ -2,21 +2,16 @@
 
 from collections.abc import Sequence
 
-from sitesift.models.fusion import Odds, SeenPicture, picture_features, picture_odds
-from sitesift.models.model import NGRAM_ANSWER, Model
-from sitesift.models.passages import Encoder, Passage, read_passages
+from sitesift.models.fusion import SeenPicture
+from sitesift.models.images.revising import Reviser, revised
 from sitesift.models.pictures import Crop, Screenshot
 from sitesift.models.stored_lines import Readings, share_out
-from sitesift.models.views.image import ImageView
 from sitesift.models.views.ocr import OcrView, worth_reading
-from sitesift.models.vocabulary import Vocabulary
+from sitesift.models.weighing import Looks, Weigher
 from sitesift.records import Capture, FontSample, OcrLine
 
-MIN_LETTERS = 2
 # One picture this bad settles the page, so the rest need no OCR.
 SETTLED = 0.999
-
-Looks = dict[Crop, float | None]
 
 
 class _Page:
@@ -38,17 +33,15 @@ class _Page:
 
 class Looker:
     def __init__(
-        self, model: Model, encoder: Encoder, image: ImageView, ocr: OcrView, *, full_ocr: bool
+        self, weigher: Weigher, ocr: OcrView, reviser: Reviser | None, *, full_ocr: bool
     ) -> None:
-        self._model, self._encoder, self._image, self._ocr = model, encoder, image, ocr
-        self._full_ocr = full_ocr
-        self._vocabulary = Vocabulary(run_together=True)
+        self._weigher, self._ocr, self._reviser, self._full_ocr = weigher, ocr, reviser, full_ocr
 
     def look_at_all(self, captures: Sequence[Capture]) -> list[list[SeenPicture]]:
         """Each step is taken for all the pages at once, so that the models get large batches."""
         pages = [_Page(capture) for capture in captures]
         crops = [crop for page in pages for crop in page.shown]
-        looks = dict(zip(crops, self._image.look(crops), strict=True))
+        looks = self._weigher.look(crops)
         pictured = [page for page in pages if page.capture.screenshot]
         samples = [
             (page.screenshot, sample)
@@ -96,23 +89,6 @@ class Looker:
         return seen
 
     def _weigh(self, readings: Readings, looks: Looks) -> dict[Crop, SeenPicture]:
-        legible = {crop: text for crop, lines in readings.items() if (text := text_of(lines))}
-        passages = read_passages(list(legible.values()), self._encoder, self._vocabulary)
-        texts = dict(zip(legible, passages, strict=True))
-        return {
-            crop: self._see(crop, looks.get(crop), lines, texts.get(crop)) for crop, lines in readings.items()
-        }
-
-    def _see(
-        self, crop: Crop, look: float | None, lines: Sequence[OcrLine], text: Passage | None
-    ) -> SeenPicture:
-        words = self._model.words.weigh([text])[0] if text else None
-        ngram_logit = 0.0 if words is None else words[NGRAM_ANSWER]
-        together = None if look is None else self._model.picture(picture_features(look, text, ngram_logit))[0]
-        odds = picture_odds(together, words)
-        return SeenPicture(crop, look, lines, text, None if words is None else Odds.of(words), odds)
-
-
-def text_of(lines: Sequence[OcrLine]) -> str:
-    text = " ".join(line.text for line in lines)
-    return text if sum(map(str.isalpha, text)) >= MIN_LETTERS else ""
+        seen = self._weigher.weigh(readings, looks)
+        large = [picture for picture in seen.values() if picture.look is not None]
+        return seen | {picture.crop: picture for picture in revised(large, self._reviser)}

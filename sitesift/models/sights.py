@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from sitesift.models.fusion import SeenPicture
 from sitesift.models.heads import Floats
+from sitesift.models.images.revising import load_reviser
 from sitesift.models.looking import Looker
 from sitesift.models.model import Model
 from sitesift.models.views.html import PageText, read_pages
-from sitesift.models.views.image import ImageView
 from sitesift.models.vocabulary import Vocabulary
+from sitesift.models.weighing import Weigher
 from sitesift.records import Capture
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ class Viewer:
         self, model: Model, pretrained: Pretrained, vocabulary: Vocabulary, *, full_ocr: bool = False
     ) -> None:
         self.model, self.pretrained, self._vocabulary = model, pretrained, vocabulary
-        image = ImageView(pretrained.image, model.glance, model.close_look)
-        self._looker = Looker(model, pretrained.text, image, pretrained.ocr, full_ocr=full_ocr)
+        reviser = load_reviser(pretrained.model_for("banner"), pretrained)
+        self._looker = Looker(Weigher(model, pretrained), pretrained.ocr, reviser, full_ocr=full_ocr)
 
     def see(self, captures: Sequence[Capture]) -> list[Sight]:
         pages = read_pages([capture.document for capture in captures], self.pretrained.text, self._vocabulary)

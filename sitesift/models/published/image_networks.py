@@ -20,6 +20,8 @@ PRETRAINED = {
         ("resnet50", "resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", 102),
         ("resnet101", "resnet101.a1_in1k", "main", 179),
         ("vgg16", "vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", 553),
+        ("vgg19", "vgg19.tv_in1k", "main", 575),
+        ("inception_v3", "inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c", 96),
         (
             "vit",
             "vit_base_patch16_224.augreg2_in21k_ft_in1k",

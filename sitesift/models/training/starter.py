@@ -7,7 +7,7 @@ import numpy as np
 from sitesift.models.encoders import CLOSE_SIDE, GLANCE_SIDE
 from sitesift.models.fusion import picture_features
 from sitesift.models.heads import Floats, Linear
-from sitesift.models.looking import text_of
+from sitesift.models.weighing import text_of
 from sitesift.models.model import NGRAM_ANSWER, Model
 from sitesift.models.passages import read_passages
 from sitesift.models.pictures import Crop

@@ -1,0 +1,119 @@
+"""The networks of "Images Spam Detection on Online Social Media using CNN with Pre-Trained Model"."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from random import Random
+from typing import Any, Literal
+
+import numpy as np
+from PIL import Image
+from pydantic import Field
+
+from sitesift.models.arrays import DamagedModel, check_like
+from sitesift.models.device import Device, loading_libraries
+from sitesift.models.heads import Floats
+from sitesift.models.images.augmenting import altered
+from sitesift.models.published.image_networks import PRETRAINED, LibraryBackbone
+from sitesift.models.published.loop import RATE, fit, run
+from sitesift.models.published.options import Choices
+from sitesift.models.recipes.base import ModelFile
+
+with loading_libraries():
+    import torch
+    from torch import nn
+
+SIDE = 128
+CHANNELS, HIDDEN, DROPOUT = (3, 8, 16, 32, 64), 512, 0.5
+FINE_RATE = 1e-4
+
+
+class Options(Choices):
+    augment: bool = True
+    tuning: Literal["frozen", "fine", "scratch"] = "frozen"
+    """Of a backbone. The small CNN always starts from nothing."""
+    epochs: int = Field(default=10, ge=1, le=1000)
+
+
+class SmallCnn(nn.Module):
+    width = CHANNELS[-1] * (SIDE >> len(CHANNELS) - 1) ** 2
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential()
+        for before, after in pairwise(CHANNELS):
+            self.layers.extend([nn.Conv2d(before, after, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)])
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self.layers(pixels / 255 - 0.5).flatten(1)
+
+
+class Network(nn.Module):
+    def __init__(self, recipe: str, *, pretrained: bool) -> None:
+        super().__init__()
+        self.body = SmallCnn() if recipe == "cnn" else LibraryBackbone(PRETRAINED[recipe], pretrained=pretrained)
+        self.head = nn.Sequential(
+            nn.Linear(self.body.width, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(HIDDEN, 1)
+        )
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self.head(self.body(pixels))[:, 0]
+
+    def loss(self, pixels: torch.Tensor, bad: torch.Tensor) -> torch.Tensor:
+        return nn.functional.binary_cross_entropy_with_logits(self(pixels), bad.float())
+
+    def logits(self, pictures: Sequence[Image.Image]) -> Floats:
+        return run(self, [_planes(picture) for picture in pictures])
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+
+class _Epochs(Sequence[Any]):
+    """With dice, it alters a picture anew each time that it is drawn."""
+
+    def __init__(self, pictures: Sequence[Image.Image], bad: Sequence[bool], dice: Random | None) -> None:
+        self._pictures, self._bad, self._dice = pictures, bad, dice
+
+    def __len__(self) -> int:
+        return len(self._pictures)
+
+    def __getitem__(self, place: Any) -> Any:
+        picture = self._pictures[place]
+        return _planes(altered(picture, self._dice) if self._dice else picture), self._bad[place]
+
+
+def train_network(
+    recipe: str,
+    options: Options,
+    pictures: Sequence[Image.Image],
+    bad: Sequence[bool],
+    seed: int,
+    device: Device,
+    report: Callable[[int, int], None],
+) -> Network:
+    torch.manual_seed(seed)
+    tuning = "scratch" if recipe == "cnn" else options.tuning
+    network = Network(recipe, pretrained=tuning != "scratch").to(device)
+    rates = {"frozen": {}, "fine": {network.body: FINE_RATE}, "scratch": {network.body: RATE}}[tuning]
+    epochs = _Epochs(pictures, bad, Random(seed) if options.augment else None)
+    fit(network, rates | {network.head: RATE}, epochs, options.epochs, report)
+    return network
+
+
+def load_network(model: ModelFile, device: Device) -> Network:
+    if model.recipe != "cnn" and model.recipe not in PRETRAINED:
+        raise DamagedModel(f"there is no recipe {model.recipe[:40]!r} for pictures")
+    network = Network(model.recipe, pretrained=False)
+    blank = network.arrays()
+    # A backbone's running variances can pass any bound on weights.
+    check_like({name: array for name, array in blank.items() if name.startswith("head.")}, model.arrays)
+    network.load_state_dict({name: torch.tensor(model.arrays[name]) for name in blank})
+    return network.to(device)
+
+
+def shrunk(picture: Image.Image) -> Image.Image:
+    return picture.resize((SIDE, SIDE), reducing_gap=3)
+
+
+def _planes(picture: Image.Image) -> Any:
+    return np.asarray(shrunk(picture)).transpose(2, 0, 1).copy()
