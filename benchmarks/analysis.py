@@ -10,13 +10,12 @@ from multiprocessing import get_context
 from typing import Any, Self
 
 import numpy as np
-from PIL import Image
 
 from benchmarks.corpus import argument_parser, load_corpus
 from benchmarks.illustrated import illustrate
-from sitesift.models.device import Device, choose_device, loading_libraries
+from benchmarks.stock import stock_stack
+from sitesift.models.device import Device, choose_device
 from sitesift.models.modelfile import read_model
-from sitesift.models.weights import DETECTOR, RECOGNISER
 from sitesift.records import Capture, Verdict
 from sitesift.settings import cores, load_settings
 from sitesift.workers.analyse import BATCH
@@ -37,33 +36,8 @@ def load_sitesift(device: Device) -> Judge:
 
 
 def load_stock(device: Device, **engine: Any) -> Judge:
-    """PaddleOCR on the whole screenshot, then ResNet34, whose weights are random: only the time counts."""
-    with loading_libraries():
-        import torch
-        from paddleocr import PaddleOCR
-        from torchvision.models import ResNet34_Weights, resnet34
-    ocr_dir = load_settings().ocr_dir
-    ocr = PaddleOCR(
-        engine="onnxruntime",
-        engine_config=engine or None,
-        device="gpu" if device == "cuda" else "cpu",
-        text_detection_model_name=DETECTOR.name,
-        text_detection_model_dir=str(DETECTOR.folder(ocr_dir)),
-        text_recognition_model_name=RECOGNISER.name,
-        text_recognition_model_dir=str(RECOGNISER.folder(ocr_dir)),
-        use_doc_orientation_classify=False,
-        use_doc_unwarping=False,
-        use_textline_orientation=False,
-    )
-    network, prepare = resnet34().eval().to(device), ResNet34_Weights.DEFAULT.transforms()
-
-    def judge(capture: Capture) -> tuple[list[str], int]:
-        image = Image.open(io.BytesIO(capture.screenshot)).convert("RGB")
-        (read,) = ocr.predict(np.array(image)[..., ::-1].copy())
-        with torch.inference_mode():
-            return read["rec_texts"], int(network(prepare(image)[None].to(device)).argmax())
-
-    return lambda captures: [judge(capture) for capture in captures]
+    judge = stock_stack("resnet34", device, **engine)
+    return lambda captures: [judge(io.BytesIO(capture.screenshot)) for capture in captures]
 
 
 def _load(load: Callable[[], Judge]) -> None:

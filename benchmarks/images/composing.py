@@ -15,7 +15,7 @@ FONT_FILES = ("DejaVuS*.ttf", "NotoSans-*.ttf", "NotoSerif-*.ttf")
 CJK_FONT_FILE = "NotoSansCJK-Regular.ttc"
 ON_PHOTOGRAPHS = ("meme", "caption", "quote")
 # Spam hides its lettering in a photograph to get past OCR. A caption is mostly made to be read.
-CARELESS_SHARE = {True: 0.75, False: 0.25}
+CARELESS_SHARE = {True: 0.55, False: 0.25}
 
 type Colour = tuple[int, ...]
 
@@ -24,6 +24,12 @@ class Written(NamedTuple):
     spam: bool
     kind: str
     lines: list[str]
+
+
+class Drawn(NamedTuple):
+    image: Image.Image
+    legible: bool
+    """If so, OCR would read the very words."""
 
 
 def written_texts() -> Iterator[Written]:
@@ -40,29 +46,32 @@ class Composer:
         if not (self._latin and self._cjk):
             raise SystemExit(f"{fonts} lacks the DejaVu or Noto CJK fonts")
 
-    def pictures(self, text: Written, photograph: Image.Image) -> list[Image.Image]:
-        """One on a plain ground, and one on the photograph if such a text is ever set on one."""
-        drawn = [self._on_paper(text)]
-        if text.spam or text.kind in ON_PHOTOGRAPHS:
-            drawn += [self._on_photograph(text, photograph) for _ in range(1 if text.spam else 2)]
-        return list(map(self._as_jpeg, drawn))
+    def pictures(self, text: Written, photograph: Image.Image) -> Iterator[Drawn]:
+        """One on a plain ground, and more on the photograph if such a text is ever set on one."""
+        yield Drawn(self._as_jpeg(self._on_paper(text)), legible=True)
+        for _ in range(2 * (text.spam or text.kind in ON_PHOTOGRAPHS)):
+            legible = self._dice.random() > CARELESS_SHARE[text.spam]
+            yield Drawn(self._as_jpeg(self._on_photograph(text, photograph, legible)), legible)
 
     def _on_paper(self, text: Written) -> Image.Image:
         dice = self._dice
         light, dark = self._colour(200, 255), self._colour(0, 110)
         white, black = (255, 255, 255), (0, 0, 0)
-        paper, ink = dice.choice([(white, black), (white, black), (white, dark), (light, dark), (dark, light)])
+        paper, ink = dice.choice(
+            [(white, black), (white, black), (white, dark), (light, dark), (dark, light)]
+        )
         picture = Image.new("RGB", (dice.randint(220, 420), dice.randint(160, 360)), paper)
         pen = ImageDraw.Draw(picture)
         for left in range(30, picture.width - 30, 36) if text.kind == "chart" else ():
             top = picture.height - dice.randint(20, picture.height // 2)
             pen.rectangle((left, top, left + 24, picture.height - 10), self._colour(40, 220))
-        self._write(picture, text.lines, dice.randint(10, 20), ink, bubbles=text.kind == "chat")
+        size = dice.randint(8, 12) if text.kind == "page" else dice.randint(10, 20)
+        self._write(picture, text.lines, size, ink, bubbles=text.kind == "chat")
         return picture
 
-    def _on_photograph(self, text: Written, photograph: Image.Image) -> Image.Image:
+    def _on_photograph(self, text: Written, photograph: Image.Image, legible: bool) -> Image.Image:
         dice = self._dice
-        if dice.random() < CARELESS_SHARE[text.spam]:
+        if not legible:
             picture = photograph.resize((dice.randint(170, 300), dice.randint(170, 260)))
             ink = tuple(dice.choice((0, 0, 128, 200, 255)) for _ in range(3))
             self._write(picture, text.lines, dice.randint(10, 15), ink)

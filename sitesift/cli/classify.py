@@ -9,6 +9,7 @@ import click
 from sitesift.cli import options
 from sitesift.cli.complaints import complaint
 from sitesift.cli.headlines import headline
+from sitesift.cli.classify_image import image
 from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 
@@ -57,3 +58,4 @@ def text(file: str, style: str, **flags: Any) -> None:
 
 classify.add_command(complaint)
 classify.add_command(headline)
+classify.add_command(image)

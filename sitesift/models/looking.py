@@ -32,9 +32,7 @@ class _Page:
 
 
 class Looker:
-    def __init__(
-        self, weigher: Weigher, ocr: OcrView, reviser: Reviser | None, *, full_ocr: bool
-    ) -> None:
+    def __init__(self, weigher: Weigher, ocr: OcrView, reviser: Reviser | None, *, full_ocr: bool) -> None:
         self._weigher, self._ocr, self._reviser, self._full_ocr = weigher, ocr, reviser, full_ocr
 
     def look_at_all(self, captures: Sequence[Capture]) -> list[list[SeenPicture]]:

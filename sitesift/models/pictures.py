@@ -24,6 +24,10 @@ class Crop:
     image: Image.Image
     painted_over: tuple[Box, ...] = ()
 
+    @classmethod
+    def of(cls, image: Image.Image) -> Crop:
+        return cls(Box(0, 0, *image.size), image)
+
     @property
     def area(self) -> int:
         return self.box.width * self.box.height

@@ -14,7 +14,7 @@ from sitesift.db.browsing import Number, Search, find
 from sitesift.db.enqueue import Order
 from sitesift.db.overview import Overview, read_overview
 from sitesift.records import Origin
-from sitesift.web import complaints, shapes
+from sitesift.web import complaints, images, shapes
 from sitesift.web.database import answering_engine, read
 from sitesift.web.pages import Json, origin_of, page
 from sitesift.web.searching import as_stored
@@ -32,6 +32,7 @@ router = APIRouter(
     responses={"4XX": {"model": shapes.Fault}, 503: {"model": shapes.Fault}},
     generate_unique_id_function=lambda route: route.name,
 )
+router.include_router(images.router)
 
 
 class Page(Search):

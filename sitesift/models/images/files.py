@@ -28,8 +28,8 @@ LIGHT, MIN_LIGHT_PIXELS = 200, 50
 
 type Source = Path | bytes
 
-# MAX_PIXELS is lower than the size at which Pillow warns.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of odd metadata, which does no harm, and of sizes that MAX_PIXELS refuses anyway.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class BadImage(SitesiftError):

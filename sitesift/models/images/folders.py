@@ -10,7 +10,8 @@ from sitesift.models.images.files import FORMATS
 
 # Some cannot be read, but whoever put one in the folder should be told so.
 SUFFIXES = frozenset(
-    f".{name}" for name in "jpg jpeg jpe jfif png apng webp avif bmp gif heic heif tif tiff jxl svg".split()  # noqa: SIM905
+    f".{name}"
+    for name in "jpg jpeg jpe jfif png apng webp avif bmp gif heic heif tif tiff jxl svg".split()  # noqa: SIM905
 )
 
 

@@ -50,7 +50,9 @@ class SmallCnn(nn.Module):
 class Network(nn.Module):
     def __init__(self, recipe: str, *, pretrained: bool) -> None:
         super().__init__()
-        self.body = SmallCnn() if recipe == "cnn" else LibraryBackbone(PRETRAINED[recipe], pretrained=pretrained)
+        self.body = (
+            SmallCnn() if recipe == "cnn" else LibraryBackbone(PRETRAINED[recipe], pretrained=pretrained)
+        )
         self.head = nn.Sequential(
             nn.Linear(self.body.width, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(HIDDEN, 1)
         )

@@ -9,7 +9,7 @@ import zxingcpp
 
 from sitesift.models.images.files import BadImage, Source, frames_of
 from sitesift.models.pictures import Crop
-from sitesift.records import Box, OcrLine
+from sitesift.records import OcrLine
 
 if TYPE_CHECKING:
     from sitesift.models.pretrained import Pretrained
@@ -62,4 +62,4 @@ def _decode(source: Source) -> Reading:
         for frame in frames
         for code in zxingcpp.read_barcodes(frame.convert("L"), zxingcpp.BarcodeFormat.QRCode)
     )
-    return Reading({Crop(Box(0, 0, *frame.size), frame): () for frame in frames}, tuple(dict.fromkeys(codes)))
+    return Reading({Crop.of(frame): () for frame in frames}, tuple(dict.fromkeys(codes)))

@@ -42,7 +42,9 @@ class Correction:
         return np.asarray(dense[:, -2] + dense @ self.dense + ngrams @ self.ngrams)
 
 
-def dense_rows(pictures: Sequence[SeenPicture], shown: Sequence[Image.Image], encoder: ImageEncoder) -> Floats:
+def dense_rows(
+    pictures: Sequence[SeenPicture], shown: Sequence[Image.Image], encoder: ImageEncoder
+) -> Floats:
     """In the order of COLUMNS. The look is that of `shown`, which in training may be altered copies."""
     silence = np.zeros(COLUMNS["meaning"])
     rest = [[*(p.text.meaning if p.text else silence), p.odds.logits[0], 1] for p in pictures]

@@ -7,9 +7,8 @@ import numpy as np
 from sitesift.models.encoders import CLOSE_SIDE, GLANCE_SIDE
 from sitesift.models.fusion import picture_features
 from sitesift.models.heads import Floats, Linear
-from sitesift.models.weighing import text_of
 from sitesift.models.model import NGRAM_ANSWER, Model
-from sitesift.models.passages import read_passages
+from sitesift.models.passages import Passage, read_passages
 from sitesift.models.pictures import Crop
 from sitesift.models.pretrained import Pretrained
 from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
@@ -17,7 +16,8 @@ from sitesift.models.training.fitting import Mask, Targets, fit_linear, fold_of,
 from sitesift.models.training.words import train_words
 from sitesift.models.views.image import describe, is_unclear
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Box, Document, Label
+from sitesift.models.weighing import text_of
+from sitesift.records import Document, Label
 
 
 def train_starter(
@@ -26,7 +26,7 @@ def train_starter(
     pictures: Sequence[PictureExample],
     pretrained: Pretrained,
 ) -> Model:
-    texts = [text_of(pretrained.ocr.read(Crop(Box(0, 0, *p.image.size), p.image))) for p in pictures]
+    texts = [text_of(pretrained.ocr.read(Crop.of(p.image))) for p in pictures]
     snippets = [
         Example(
             Document(visible_text=text),
@@ -38,14 +38,21 @@ def train_starter(
         for p, text in zip(pictures, texts, strict=True)
     ]
     trained = train_words([*snippets, *examples], notices, pretrained.text)
-    glance, close_look, looks = _train_looks(pictures, pretrained)
     passages = read_passages(texts, pretrained.text, Vocabulary(run_together=True))
+    ngram_logits = trained.weighed[: len(pictures), NGRAM_ANSWER]
+    return Model(trained.words, *train_picture_heads(pictures, passages, ngram_logits, pretrained))
+
+
+def train_picture_heads(
+    pictures: Sequence[PictureExample], texts: Sequence[Passage], ngram_logits: Floats, pretrained: Pretrained
+) -> tuple[Linear, Linear, Linear]:
+    """The logits must be out of fold."""
+    glance, close_look, looks = _train_looks(pictures, pretrained)
     rows = [
-        picture_features(look, passage if passage.words else None, weighed[NGRAM_ANSWER])
-        for look, passage, weighed in zip(looks, passages, trained.weighed, strict=False)
+        picture_features(look, text if text.words else None, ngram_logit)
+        for look, text, ngram_logit in zip(looks, texts, ngram_logits, strict=True)
     ]
-    picture = fit_linear(np.stack(rows), _targets(pictures))
-    return Model(trained.words, glance, close_look, picture)
+    return glance, close_look, fit_linear(np.stack(rows), _targets(pictures))
 
 
 def _train_looks(pictures: Sequence[PictureExample], pretrained: Pretrained) -> tuple[Linear, Linear, Floats]:

@@ -1,0 +1,100 @@
+"""What the spam starter learns from. The improved set is no part of it."""
+
+import csv
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from PIL import Image
+
+from benchmarks.images.composing import Composer, Written, written_texts
+from benchmarks.images.corpus import Shown
+from sitesift.models.encoders import GLANCE_SIDE
+from sitesift.models.heads import Floats
+from sitesift.models.passages import Passage
+from sitesift.models.pictures import Crop
+from sitesift.models.pretrained import Pretrained
+from sitesift.models.stored_lines import Readings
+from sitesift.models.views.image import describe
+from sitesift.models.vocabulary import Vocabulary
+from sitesift.models.weighing import passages_of
+from sitesift.records import Box, OcrLine
+
+PAGES_OF_PROSE = 120
+CLEARLY_READ = 0.98
+PART = 560, 420
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    origin: str
+    """The source of a real picture, "altered" for a part or a small copy of one, or "composed"."""
+    spam: bool
+    group: str
+    look: Floats
+    lines: Sequence[OcrLine]
+    text: Passage | None
+
+
+class Collector:
+    def __init__(self, pretrained: Pretrained) -> None:
+        self.specimens: list[Specimen] = []
+        self._pretrained, self._vocabulary = pretrained, Vocabulary(run_together=True)
+
+    def add(
+        self, origin: str, spam: bool, group: str, image: Image.Image, lines: Sequence[OcrLine] | None = None
+    ) -> Sequence[OcrLine]:
+        """OCR reads the lines if they are not given."""
+        crop = Crop.of(image)
+        if lines is None:
+            (lines,) = self._pretrained.ocr.read_all([crop], every_line=origin != "banners")
+        reading: Readings = {crop: lines}
+        text = passages_of(reading, self._pretrained.text, self._vocabulary).get(crop)
+        (look,) = describe([image], self._pretrained.image, GLANCE_SIDE)
+        self.specimens.append(Specimen(origin, spam, group, look, lines, text))
+        return lines
+
+
+def collect(pictures: Sequence[Shown], data: Path, fonts: Path, pretrained: Pretrained) -> list[Specimen]:
+    """A gambling banner counts as spam, and an ordinary advertisement does not."""
+    collector = Collector(pretrained)
+    for one in pictures:
+        if one.source == "improved":
+            continue
+        lines = collector.add(one.source, one.label in ("spam", "gambling"), one.group, one.image)
+        if one.source == "screenshots":
+            dice = Random(one.group)
+            collector.add("altered", False, one.group, one.image.resize([dice.randint(220, 420)] * 2))
+            collector.add("altered", False, one.group, *_part_of(one.image, lines, dice))
+    photographs = [one for one in pictures if (one.label, one.split) == ("ham", "train")]
+    for text in (*written_texts(), *_prose(data)):
+        seed = "|".join(text.lines)
+        photograph = Random(seed).choice(photographs)
+        known = [OcrLine(Box(0, 0, 0, 0), line, CLEARLY_READ) for line in text.lines]
+        for image, legible in Composer(fonts, seed).pictures(text, photograph.image):
+            collector.add("composed", text.spam, photograph.group, image, known if legible else None)
+    return collector.specimens
+
+
+def _part_of(
+    screen: Image.Image, lines: Sequence[OcrLine], dice: Random
+) -> tuple[Image.Image, list[OcrLine]]:
+    left, top = dice.randrange(screen.width - PART[0]), dice.randrange(screen.height - PART[1])
+    inside = [
+        line
+        for line in lines
+        if 0 <= line.box.x + line.box.width / 2 - left < PART[0] and 0 <= line.box.y - top < PART[1]
+    ]
+    return screen.crop((left, top, left + PART[0], top + PART[1])), inside
+
+
+def _prose(data: Path) -> Iterator[Written]:
+    """Otherwise nearly every picture that is full of small print would be spam."""
+    with (data / "texts" / "web.csv").open(encoding="utf-8", newline="") as file:
+        wanted = ("normal", "en", "train")
+        rows = [row for row in csv.DictReader(file) if (row["label"], row["lang"], row["split"]) == wanted]
+    dice = Random(0)
+    for row in dice.sample(rows, min(len(rows), PAGES_OF_PROSE)):
+        yield Written(False, "page", textwrap.wrap(row["text"], 44)[: dice.randint(8, 20)])
