@@ -1,5 +1,6 @@
 """The corpus's pictures, and the pretrained parts with a memory on disk."""
 
+import argparse
 import csv
 import hashlib
 import shelve
@@ -11,9 +12,19 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from platformdirs import user_cache_path
 
 from sitesift.models.pretrained import Pretrained
 from sitesift.settings import cores, load_settings
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the corpus folder")
+    cache = user_cache_path("sitesift") / "corpus"
+    parser.add_argument("--cache", type=Path, default=cache, help="keeps what OCR and the encoders gave")
+    parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"), help="has DejaVu and Noto")
+    return parser
 
 
 @dataclass(frozen=True)

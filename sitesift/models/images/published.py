@@ -47,12 +47,14 @@ class SmallCnn(nn.Module):
         return self.layers(pixels / 255 - 0.5).flatten(1)
 
 
+def body_of(recipe: str, *, pretrained: bool) -> nn.Module:
+    return SmallCnn() if recipe == "cnn" else LibraryBackbone(PRETRAINED[recipe], pretrained=pretrained)
+
+
 class Network(nn.Module):
-    def __init__(self, recipe: str, *, pretrained: bool) -> None:
+    def __init__(self, body: nn.Module) -> None:
         super().__init__()
-        self.body = (
-            SmallCnn() if recipe == "cnn" else LibraryBackbone(PRETRAINED[recipe], pretrained=pretrained)
-        )
+        self.body = body
         self.head = nn.Sequential(
             nn.Linear(self.body.width, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(HIDDEN, 1)
         )
@@ -64,7 +66,7 @@ class Network(nn.Module):
         return nn.functional.binary_cross_entropy_with_logits(self(pixels), bad.float())
 
     def logits(self, pictures: Sequence[Image.Image]) -> Floats:
-        return run(self, [_planes(picture) for picture in pictures])
+        return run(self, [planes(picture) for picture in pictures])
 
     def arrays(self) -> dict[str, Any]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
@@ -81,7 +83,7 @@ class _Epochs(Sequence[Any]):
 
     def __getitem__(self, place: Any) -> Any:
         picture = self._pictures[place]
-        return _planes(altered(picture, self._dice) if self._dice else picture), self._bad[place]
+        return planes(altered(picture, self._dice) if self._dice else picture), self._bad[place]
 
 
 def train_network(
@@ -95,7 +97,7 @@ def train_network(
 ) -> Network:
     torch.manual_seed(seed)
     tuning = "scratch" if recipe == "cnn" else options.tuning
-    network = Network(recipe, pretrained=tuning != "scratch").to(device)
+    network = Network(body_of(recipe, pretrained=tuning != "scratch")).to(device)
     rates = {"frozen": {}, "fine": {network.body: FINE_RATE}, "scratch": {network.body: RATE}}[tuning]
     epochs = _Epochs(pictures, bad, Random(seed) if options.augment else None)
     fit(network, rates | {network.head: RATE}, epochs, options.epochs, report)
@@ -105,7 +107,7 @@ def train_network(
 def load_network(model: ModelFile, device: Device) -> Network:
     if model.recipe != "cnn" and model.recipe not in PRETRAINED:
         raise DamagedModel(f"there is no recipe {model.recipe[:40]!r} for pictures")
-    network = Network(model.recipe, pretrained=False)
+    network = Network(body_of(model.recipe, pretrained=False))
     blank = network.arrays()
     # A backbone's running variances can pass any bound on weights.
     check_like({name: array for name, array in blank.items() if name.startswith("head.")}, model.arrays)
@@ -117,5 +119,5 @@ def shrunk(picture: Image.Image) -> Image.Image:
     return picture.resize((SIDE, SIDE), reducing_gap=3)
 
 
-def _planes(picture: Image.Image) -> Any:
+def planes(picture: Image.Image) -> Any:
     return np.asarray(shrunk(picture)).transpose(2, 0, 1).copy()

@@ -1,0 +1,109 @@
+"""Rebuilds the spam starter from the whole corpus but the improved set, and the model-written texts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from random import Random
+from string import ascii_lowercase
+
+import numpy as np
+
+from benchmarks.images.corpus import argument_parser, pictures_in, remembering
+from benchmarks.images.specimens import Specimen, collect
+from sitesift.models.arrays import arrays_of
+from sitesift.models.heads import Floats, Sparse
+from sitesift.models.images.spam import SpamHeads, Witnesses, spam_features
+from sitesift.models.modelfile import to_bytes
+from sitesift.models.ngrams import hashed_ngrams
+from sitesift.models.recipes.base import ModelFile
+from sitesift.models.tasks.spam import TASK
+from sitesift.models.training.examples import written_rows
+from sitesift.models.training.fitting import Mask, fit_kernel, fit_linear, fit_ngrams, fold_of, out_of_fold
+from sitesift.models.wording import normalise
+
+LOOK_STRENGTH = 3
+# Most of these are in Indonesian, and say more of gambling than of spam.
+BANNER_WEIGHT = 0.4
+GARBLED_SHARE = 0.12
+
+
+def train_spam(specimens: Sequence[Specimen]) -> SpamHeads:
+    folds = np.array([fold_of(one.group) for one in specimens])
+    logits = out_of_fold(
+        folds, lambda train, held: opinions(_witnesses(_pick(specimens, train)), _pick(specimens, held))
+    )
+    rows = np.stack(
+        [spam_features(its, one.lines, one.text) for its, one in zip(logits, specimens, strict=True)]
+    )
+    return SpamHeads(_witnesses(specimens), fit_linear(rows, _targets(specimens)))
+
+
+def opinions(witnesses: Witnesses, specimens: Sequence[Specimen]) -> Floats:
+    return witnesses(np.stack([one.look for one in specimens]), [one.text for one in specimens])
+
+
+def _witnesses(specimens: Sequence[Specimen]) -> Witnesses:
+    look = fit_linear(
+        np.stack([one.look for one in specimens]), _targets(specimens), LOOK_STRENGTH, scale=False
+    )
+    texts = [one.text for one in specimens if one.text]
+    spam, weights = _targets([one for one in specimens if one.text])
+    meaning = fit_kernel(np.stack([text.meaning for text in texts]), [(spam, weights)])
+    extra, extra_spam = _written_pages()
+    rows = [
+        *((text.buckets, text.counts) for text in texts),
+        *(_garbled(text.words) for text in texts),
+        *extra,
+    ]
+    targets = (
+        np.concatenate([spam, spam, extra_spam]),
+        np.concatenate([weights, weights, np.full(len(extra), 0.2)]),
+    )
+    return Witnesses(look, fit_ngrams(rows, [targets]), meaning)
+
+
+def _targets(specimens: Sequence[Specimen]) -> tuple[Mask, Floats]:
+    """A campaign that was sent many times counts for little more than one that was sent once."""
+    sizes = Counter((one.origin, one.group) for one in specimens)
+    weights = [
+        (BANNER_WEIGHT if one.origin == "banners" else 1)
+        * (0.5 if one.origin == "composed" else sizes[one.origin, one.group] ** -0.5)
+        for one in specimens
+    ]
+    return np.array([one.spam for one in specimens]), np.array(weights, np.float32)
+
+
+@cache
+def _garbled(words: str) -> Sparse:
+    """As OCR reads lettering that is half lost in a photograph."""
+    dice = Random(words)
+    kept = " ".join(word for word in words.split() if dice.random() > 2 * GARBLED_SHARE) or words
+    letters = (
+        dice.choice(["", dice.choice(ascii_lowercase)]) if dice.random() < GARBLED_SHARE else c for c in kept
+    )
+    return hashed_ngrams("".join(letters))
+
+
+@cache
+def _written_pages() -> tuple[list[Sparse], list[bool]]:
+    """The page starter's texts, for their many languages: ordinary pages, and gambling and adult banners."""
+    rows = [row for _, row in written_rows() if (row["label"] == "normal") != (row["kind"] == "banner")]
+    rows = [row for row in rows if row["kind"] in ("page", "plain", "banner")]
+    ngrams = [hashed_ngrams(normalise(f"{row['title']} {row['body']}")) for row in rows]
+    return ngrams, [row["kind"] == "banner" for row in rows]
+
+
+def _pick(specimens: Sequence[Specimen], mask: Mask) -> list[Specimen]:
+    return [specimens[place] for place in np.flatnonzero(mask)]
+
+
+def main() -> None:
+    arguments = argument_parser(__doc__).parse_args()
+    pretrained = remembering(arguments.cache)
+    heads = train_spam(collect(pictures_in(arguments.data), arguments.data, arguments.fonts, pretrained))
+    TASK.starter.write_bytes(to_bytes(ModelFile("default", arrays_of(heads), {"task": "spam"})))
+    print(f"{TASK.starter.stat().st_size / 1e6:.1f} MB in {TASK.starter}")
+
+
+if __name__ == "__main__":
+    main()
