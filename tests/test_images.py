@@ -88,7 +88,8 @@ def test_the_api_takes_uploads():
         rows = console.ask("/api/classify/image?task=banner", "POST", fields=files).json()
         assert [(row["input"], row["label"]) for row in rows[:2]] == [("a.png", "gambling"), ("b.png", None)]
         assert queued() == []
-        assert console.ask("/api/classify/image?task=spam&queue=true", "POST", fields=files).status == 200
+        rows = console.ask("/api/classify/image?task=spam&queue=true", "POST", fields=files).json()
+        assert [each["outcome"] for each in rows[2]["queued"]] == ["queued"]
         assert queued() == ["prize.example"]
         assert console.ask("/api/classify/image?task=cat", "POST", fields=files).status == 422
         assert console.ask("/api/classify/image", "POST", fields=files[1:2] * 101).status == 413

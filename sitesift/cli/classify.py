@@ -9,7 +9,8 @@ import click
 from sitesift.cli import options
 from sitesift.cli.complaints import complaint
 from sitesift.cli.headlines import headline
-from sitesift.cli.classify_image import image
+from sitesift.cli.images import image
+from sitesift.cli.images import image
 from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 

@@ -32,7 +32,6 @@ router = APIRouter(
     responses={"4XX": {"model": shapes.Fault}, 503: {"model": shapes.Fault}},
     generate_unique_id_function=lambda route: route.name,
 )
-router.include_router(images.router)
 
 
 class Page(Search):
@@ -111,3 +110,4 @@ def documentation(request: Request) -> Response:
 
 
 router.include_router(complaints.router)
+router.include_router(images.router)

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from sitesift.crawler.mentions import entries_for, find_addresses
-from sitesift.crawler.sources import Source
-from sitesift.db.enqueue import Order
+from sitesift.crawler.mentions import find_addresses
 from sitesift.web import shapes
-from sitesift.web.submissions import MAX_AGE_DAYS, submit
+from sitesift.web.finds import queue_finds
 
 MAX_TEXTS, MAX_LENGTH = 2000, 32_767
 
@@ -41,12 +38,7 @@ def classify_complaints(request: Request, asked: Complaints) -> list[Triaged]:
     """Sorts complaints by section of India's IT Act: a triage hint. They are not stored or logged."""
     answers = request.app.state.classifiers.classify("complaint", asked.texts)
     found = list(map(find_addresses, asked.texts))
-    queued: list[list[shapes.Queued]] = [[] for _ in found]
-    if asked.queue:
-        entries = (entry for line, addresses in enumerate(found, 1) for entry in entries_for(line, addresses))
-        order = Order(asked.list, timedelta(MAX_AGE_DAYS))
-        for each in submit(request, [Source(asked.list, entries)], order).receipts:
-            queued[each.entry.line - 1].append(shapes.Queued(**asdict(each.entry), site_id=each.site_id))
+    queued = queue_finds(request, found, asked.list if asked.queue else None)
     return [
         Triaged(
             input=text,
