@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import regex
 from PIL import Image, ImageDraw, ImageFont
 
 TEXTS = Path(__file__).with_name("texts.tsv")
@@ -16,6 +17,14 @@ CJK_FONT_FILE = "NotoSansCJK-Regular.ttc"
 ON_PHOTOGRAPHS = ("meme", "caption", "quote")
 # Spam hides its lettering in a photograph to get past OCR. A caption is mostly made to be read.
 CARELESS_SHARE = {True: 0.55, False: 0.25}
+GOODS = regex.findall(
+    r"\w+",
+    "Apples Rice Coffee Tea Pizza Salad Water Soap Batteries Parking Labour Delivery Notebook Cheese Chicken"
+    " Aspirin Shirt Taxi Rent Service Petrol Tickets Sandwich Juice Postage Cable Insurance Bananas",
+)
+SUMS = "Total", "Subtotal", "Tax", "VAT", "Cash", "Change", "Amount due", "Paid by card", "Balance", "Tip"
+HEADINGS = "RECEIPT", "Invoice 1042", "Tax invoice", "SUPERMARKET", "Order summary", "Statement", "Your bill"
+FOOTERS = "Thank you", "Please come again", "Customer copy", "Payment received", "12/03/2024 14:22"
 
 type Colour = tuple[int, ...]
 
@@ -28,14 +37,24 @@ class Written(NamedTuple):
 
 class Drawn(NamedTuple):
     image: Image.Image
-    legible: bool
-    """If so, OCR would read the very words."""
+    kind: str
+    """paper, caption, or overlay for careless lettering, which is the only kind that OCR misreads."""
 
 
 def written_texts() -> Iterator[Written]:
     with TEXTS.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             yield Written(row["label"] == "spam", row["kind"], row["text"].split("|"))
+
+
+def receipts(count: int) -> Iterator[Written]:
+    """Prices are no pitch, which a few written receipts are not enough to teach."""
+    dice = Random(0)
+    for _ in range(count):
+        sign = dice.choice(("", "", "$", "£", "Rs "))
+        names = *dice.sample(GOODS, dice.randint(2, 6)), *dice.sample(SUMS, 2)
+        prices = [f"{name} {sign}{dice.lognormvariate(2, 1.2):.2f}" for name in names]
+        yield Written(False, "receipt", [dice.choice(HEADINGS), *prices, dice.choice(FOOTERS)])
 
 
 class Composer:
@@ -48,10 +67,11 @@ class Composer:
 
     def pictures(self, text: Written, photograph: Image.Image) -> Iterator[Drawn]:
         """One on a plain ground, and more on the photograph if such a text is ever set on one."""
-        yield Drawn(self._as_jpeg(self._on_paper(text)), legible=True)
+        yield Drawn(self._as_jpeg(self._on_paper(text)), "paper")
         for _ in range(2 * (text.spam or text.kind in ON_PHOTOGRAPHS)):
             legible = self._dice.random() > CARELESS_SHARE[text.spam]
-            yield Drawn(self._as_jpeg(self._on_photograph(text, photograph, legible)), legible)
+            picture = self._on_photograph(text, photograph, legible)
+            yield Drawn(self._as_jpeg(picture), "caption" if legible else "overlay")
 
     def _on_paper(self, text: Written) -> Image.Image:
         dice = self._dice

@@ -11,41 +11,60 @@ import numpy as np
 from benchmarks.images.corpus import argument_parser, pictures_in, remembering
 from benchmarks.images.specimens import Specimen, collect
 from sitesift.models.arrays import arrays_of
-from sitesift.models.heads import Floats, Sparse
-from sitesift.models.images.spam import SpamHeads, Witnesses, spam_features
+from sitesift.models.heads import Floats, Linear, Sparse
+from sitesift.models.images.spam import SpamHeads, Witnesses
 from sitesift.models.modelfile import to_bytes
 from sitesift.models.ngrams import hashed_ngrams
 from sitesift.models.recipes.base import ModelFile
 from sitesift.models.tasks.spam import TASK
 from sitesift.models.training.examples import written_rows
-from sitesift.models.training.fitting import Mask, fit_kernel, fit_linear, fit_ngrams, fold_of, out_of_fold
+from sitesift.models.training.fitting import (
+    Mask,
+    fit_kernel,
+    fit_linear,
+    fit_ngrams,
+    fit_stack,
+    fold_of,
+    out_of_fold,
+)
 from sitesift.models.wording import normalise
 
-LOOK_STRENGTH = 3
-# Most of these are in Indonesian, and say more of gambling than of spam.
-BANNER_WEIGHT = 0.4
+LOOK_STRENGTH = 60
+WEIGHTS = {"banners": 0.4, "paper": 0.5, "caption": 0.5, "overlay": 0.5}
+# The join leans on the real mail, and on pitches that are hidden in photographs.
+EMPHASIS = {("mail", True): 4, ("photograph", False): 4, ("overlay", True): 3}
+COMPOSED = "paper", "caption", "overlay"
 GARBLED_SHARE = 0.12
 
 
 def train_spam(specimens: Sequence[Specimen]) -> SpamHeads:
+    def testimony(train: Mask, held: Mask) -> Floats:
+        looks, texts, lines = zip(
+            *((one.look, one.text, one.lines) for one in _pick(specimens, held)), strict=True
+        )
+        return _witnesses(_pick(specimens, train))(np.stack(looks), texts, lines)
+
     folds = np.array([fold_of(one.group) for one in specimens])
-    logits = out_of_fold(
-        folds, lambda train, held: opinions(_witnesses(_pick(specimens, train)), _pick(specimens, held))
-    )
-    rows = np.stack(
-        [spam_features(its, one.lines, one.text) for its, one in zip(logits, specimens, strict=True)]
-    )
-    return SpamHeads(_witnesses(specimens), fit_linear(rows, _targets(specimens)))
+    spam, weights = _targets(specimens)
+    weights *= [EMPHASIS.get((one.kind, one.spam), 1) for one in specimens]
+    together, _ = fit_stack(out_of_fold(folds, testimony), (spam, weights), folds, np.ones_like(weights))
+    return SpamHeads(_witnesses(specimens), together)
 
 
-def opinions(witnesses: Witnesses, specimens: Sequence[Specimen]) -> Floats:
-    return witnesses(np.stack([one.look for one in specimens]), [one.text for one in specimens])
+def _look(specimens: Sequence[Specimen]) -> Linear:
+    """Spam has no one look, so the kinds of picture are learnt instead."""
+    looks, kinds = np.stack([one.look for one in specimens]), np.array([one.kind for one in specimens])
+    spam, weights = _targets(specimens)
+    gambling = (kinds == "banners") & spam
+    questions = [
+        (kinds == kind, weights) for kind in ("mail", "photograph", "overlay", "screenshots", "paper")
+    ]
+    questions += [(gambling, weights), (kinds == "mail", weights * ~(np.isin(kinds, COMPOSED) | gambling))]
+    heads = [fit_linear(looks, question, LOOK_STRENGTH, scale=False) for question in questions]
+    return Linear(np.hstack([head.weights for head in heads]), np.hstack([head.bias for head in heads]))
 
 
 def _witnesses(specimens: Sequence[Specimen]) -> Witnesses:
-    look = fit_linear(
-        np.stack([one.look for one in specimens]), _targets(specimens), LOOK_STRENGTH, scale=False
-    )
     texts = [one.text for one in specimens if one.text]
     spam, weights = _targets([one for one in specimens if one.text])
     meaning = fit_kernel(np.stack([text.meaning for text in texts]), [(spam, weights)])
@@ -59,17 +78,13 @@ def _witnesses(specimens: Sequence[Specimen]) -> Witnesses:
         np.concatenate([spam, spam, extra_spam]),
         np.concatenate([weights, weights, np.full(len(extra), 0.2)]),
     )
-    return Witnesses(look, fit_ngrams(rows, [targets]), meaning)
+    return Witnesses(_look(specimens), fit_ngrams(rows, [targets]), meaning)
 
 
 def _targets(specimens: Sequence[Specimen]) -> tuple[Mask, Floats]:
     """A campaign that was sent many times counts for little more than one that was sent once."""
-    sizes = Counter((one.origin, one.group) for one in specimens)
-    weights = [
-        (BANNER_WEIGHT if one.origin == "banners" else 1)
-        * (0.5 if one.origin == "composed" else sizes[one.origin, one.group] ** -0.5)
-        for one in specimens
-    ]
+    sizes = Counter((one.kind, one.group) for one in specimens if one.kind not in COMPOSED)
+    weights = [WEIGHTS.get(one.kind, 1) * sizes.get((one.kind, one.group), 1) ** -0.5 for one in specimens]
     return np.array([one.spam for one in specimens]), np.array(weights, np.float32)
 
 

@@ -9,10 +9,11 @@ from random import Random
 
 from PIL import Image
 
-from benchmarks.images.composing import Composer, Written, written_texts
+from benchmarks.images.composing import Composer, Written, receipts, written_texts
 from benchmarks.images.corpus import Shown
 from sitesift.models.encoders import GLANCE_SIDE
 from sitesift.models.heads import Floats
+from sitesift.models.images.spam import CLEARLY_READ
 from sitesift.models.passages import Passage
 from sitesift.models.pictures import Crop
 from sitesift.models.pretrained import Pretrained
@@ -22,15 +23,15 @@ from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.weighing import passages_of
 from sitesift.records import Box, OcrLine
 
-PAGES_OF_PROSE = 120
-CLEARLY_READ = 0.98
+PAGES_OF_PROSE, RECEIPTS = 120, 50
+MIN_CHARACTERS = 8
 PART = 560, 420
 
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    origin: str
-    """The source of a real picture, "altered" for a part or a small copy of one, or "composed"."""
+    kind: str
+    """mail, photograph, screenshots or banners; or that of a composed picture."""
     spam: bool
     group: str
     look: Floats
@@ -44,16 +45,16 @@ class Collector:
         self._pretrained, self._vocabulary = pretrained, Vocabulary(run_together=True)
 
     def add(
-        self, origin: str, spam: bool, group: str, image: Image.Image, lines: Sequence[OcrLine] | None = None
+        self, kind: str, spam: bool, group: str, image: Image.Image, lines: Sequence[OcrLine] | None = None
     ) -> Sequence[OcrLine]:
         """OCR reads the lines if they are not given."""
         crop = Crop.of(image)
         if lines is None:
-            (lines,) = self._pretrained.ocr.read_all([crop], every_line=origin != "banners")
+            (lines,) = self._pretrained.ocr.read_all([crop], every_line=kind != "banners")
         reading: Readings = {crop: lines}
         text = passages_of(reading, self._pretrained.text, self._vocabulary).get(crop)
         (look,) = describe([image], self._pretrained.image, GLANCE_SIDE)
-        self.specimens.append(Specimen(origin, spam, group, look, lines, text))
+        self.specimens.append(Specimen(kind, spam, group, look, lines, text))
         return lines
 
 
@@ -63,19 +64,25 @@ def collect(pictures: Sequence[Shown], data: Path, fonts: Path, pretrained: Pret
     for one in pictures:
         if one.source == "improved":
             continue
-        lines = collector.add(one.source, one.label in ("spam", "gambling"), one.group, one.image)
+        kind = {"spam": "mail", "ham": "photograph"}.get(one.label, one.source)
+        lines = collector.add(kind, one.label in ("spam", "gambling"), one.group, one.image)
         if one.source == "screenshots":
             dice = Random(one.group)
-            collector.add("altered", False, one.group, one.image.resize([dice.randint(220, 420)] * 2))
-            collector.add("altered", False, one.group, *_part_of(one.image, lines, dice))
+            collector.add(one.source, False, one.group, one.image.resize([dice.randint(220, 420)] * 2))
+            collector.add(one.source, False, one.group, *_part_of(one.image, lines, dice))
     photographs = [one for one in pictures if (one.label, one.split) == ("ham", "train")]
-    for text in (*written_texts(), *_prose(data)):
+    for text in (*written_texts(), *_prose(data), *receipts(RECEIPTS)):
         seed = "|".join(text.lines)
         photograph = Random(seed).choice(photographs)
         known = [OcrLine(Box(0, 0, 0, 0), line, CLEARLY_READ) for line in text.lines]
-        for image, legible in Composer(fonts, seed).pictures(text, photograph.image):
-            collector.add("composed", text.spam, photograph.group, image, known if legible else None)
-    return collector.specimens
+        for image, kind in Composer(fonts, seed).pictures(text, photograph.image):
+            collector.add(kind, text.spam, photograph.group, image, None if kind == "overlay" else known)
+    return list(filter(_can_teach, collector.specimens))
+
+
+def _can_teach(one: Specimen) -> bool:
+    """A pitch that cannot be read would teach that pictures without words are spam."""
+    return not one.spam or one.kind == "mail" or bool(one.text and len(one.text.words) >= MIN_CHARACTERS)
 
 
 def _part_of(

@@ -1,14 +1,17 @@
 """The spam starter: what a picture's words say, joined with its look. It is never told a picture's size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from statistics import fmean
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from sitesift.models.arrays import Arrays, DamagedModel, build, check_like
 from sitesift.models.encoders import GLANCE_SIDE
 from sitesift.models.fusion import Odds, SeenPicture
-from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead
+from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead, Stack, sigmoid
+from sitesift.models.model import GROWN
 from sitesift.models.passages import Passage
 from sitesift.models.stored_lines import Readings
 from sitesift.models.views.image import describe
@@ -19,31 +22,48 @@ from sitesift.records import OcrLine
 if TYPE_CHECKING:
     from sitesift.models.pretrained import Pretrained
 
+CLEARLY_READ = 0.97
+
 
 @dataclass(frozen=True)
 class Witnesses:
     look: Linear
+    """A logit for each kind of picture: spam mail, photograph, screenshot and so on."""
     ngrams: NgramHead
     meaning: KernelHead
 
-    def __call__(self, looks: Floats, texts: Sequence[Passage | None]) -> Floats:
-        """A logit from each. Without words, the last two are zero."""
-        logits = np.hstack([self.look(looks), np.zeros((len(texts), 2), np.float32)])
-        if read := {row: text for row, text in enumerate(texts) if text}:
-            logits[list(read), 1] = self.ngrams([(one.buckets, one.counts) for one in read.values()])[:, 0]
-            logits[list(read), 2] = self.meaning(np.stack([one.meaning for one in read.values()]))[:, 0]
-        return logits
+    def __call__(
+        self, looks: Floats, texts: Sequence[Passage | None], lines: Iterable[Sequence[OcrLine]]
+    ) -> Floats:
+        """What each says of each picture, and how much was read how well."""
+        words = [
+            self._about(text, its) if text else (0, 0, 0, 0, 0, 0, CLEARLY_READ)
+            for text, its in zip(texts, lines, strict=True)
+        ]
+        return np.hstack([self.look(looks), words], dtype=np.float32)
+
+    def _about(self, text: Passage, lines: Sequence[OcrLine]) -> tuple[float, ...]:
+        return (
+            self.ngrams([(text.buckets, text.counts)])[0, 0],
+            self.meaning(text.meaning)[0],
+            1,
+            *np.log1p([len(text.words), len(lines), len(text.terms["jargon"])]),
+            min(fmean(line.confidence for line in lines), CLEARLY_READ),
+        )
 
 
 @dataclass(frozen=True)
 class SpamHeads:
     witnesses: Witnesses
-    together: Linear
-    """On spam_features."""
+    together: Stack
 
-
-def spam_features(logits: Floats, lines: Sequence[OcrLine], text: Passage | None) -> Floats:
-    return np.zeros(1)
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, shipped: Arrays) -> Self:
+        check_like(shipped, arrays, GROWN)
+        heads = build(cls, arrays)
+        if not heads.together.forest.is_sound(len(heads.together.linear.weights)):
+            raise DamagedModel("one of its trees leads nowhere, or never ends")
+        return heads
 
 
 class SpamViewer:
@@ -55,8 +75,8 @@ class SpamViewer:
         passages = passages_of(readings, self._pretrained.text, self._vocabulary)
         texts = [passages.get(crop) for crop in readings]
         looks = describe([crop.image for crop in readings], self._pretrained.image, GLANCE_SIDE)
-        seen = []
-        for crop, text, logits in zip(readings, texts, self._heads.witnesses(looks, texts), strict=True):
-            odds = Odds.of(self._heads.together(spam_features(logits, readings[crop], text)))
-            seen.append(SeenPicture(crop, float(logits[0]), readings[crop], text, None, odds))
-        return seen
+        logits = self._heads.together(self._heads.witnesses(looks, texts, readings.values()))
+        return [
+            SeenPicture(crop, None, readings[crop], text, None, Odds(chance))
+            for crop, text, chance in zip(readings, texts, sigmoid(logits).tolist(), strict=True)
+        ]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sitesift.models.arrays import Arrays, build, check_like
+from sitesift.models.arrays import Arrays
 from sitesift.models.images.task import ImageTask
 from sitesift.models.model import STARTER
 from sitesift.models.modelfile import read_model
@@ -19,8 +19,7 @@ class SpamTask(ImageTask):
     def _starter_in(self, arrays: Arrays, pretrained: Pretrained) -> Starter:
         from sitesift.models.images.spam import SpamHeads, SpamViewer
 
-        check_like(read_model(self.starter).arrays, arrays)
-        return SpamViewer(build(SpamHeads, arrays), pretrained).see
+        return SpamViewer(SpamHeads.from_arrays(arrays, read_model(self.starter).arrays), pretrained).see
 
 
 TASK = SpamTask()
