@@ -85,14 +85,18 @@ def test_the_api_takes_uploads():
     files = [("files", ("a.png", png(lettered(CASINO)))), ("files", ("b.png", b"junk"))]
     files += [("files", ("c.png", png(qr_code("https://prize.example/claim"))))]
     with serving(open_database(load_settings())) as console:
-        rows = console.ask("/api/classify/image?task=banner", "POST", fields=files).json()
+
+        def upload(query, fields):
+            return console.ask(f"/api/classify/image{query}", "POST", fields=fields, timeout=120)
+
+        rows = upload("?task=banner", files).json()
         assert [(row["input"], row["label"]) for row in rows[:2]] == [("a.png", "gambling"), ("b.png", None)]
         assert queued() == []
-        rows = console.ask("/api/classify/image?task=spam&queue=true", "POST", fields=files).json()
+        rows = upload("?task=spam&queue=true", files).json()
         assert [each["outcome"] for each in rows[2]["queued"]] == ["queued"]
         assert queued() == ["prize.example"]
-        assert console.ask("/api/classify/image?task=cat", "POST", fields=files).status == 422
-        assert console.ask("/api/classify/image", "POST", fields=files[1:2] * 101).status == 413
+        assert upload("?task=cat", files).status == 422
+        assert upload("", files[1:2] * 101).status == 413
         assert "/api/classify/image" in console.get("/api").text
 
 

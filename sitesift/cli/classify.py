@@ -10,7 +10,6 @@ from sitesift.cli import options
 from sitesift.cli.complaints import complaint
 from sitesift.cli.headlines import headline
 from sitesift.cli.images import image
-from sitesift.cli.images import image
 from sitesift.cli.output import print_rows, say
 from sitesift.cli.reading import prompt_if_typed
 
