@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,6 +110,7 @@ def _rows(folder: Path, name: str) -> list[Row]:
     return rows
 
 
+@functools.cache
 def render(folder: Path, cache: Path) -> dict[str, Capture]:
     """By URL. `queue` captures archives, needs no model, and does not repeat what it has done."""
     run_sitesift("queue", folder, home=cache)

@@ -1,115 +1,95 @@
 """Measures `tampered` on the corpus's pages, as the real command captured them.
 
-Each page is judged by page heads and a headline model that never saw its family: those trained on `train`
-for `test`, and five more by grouped cross-validation for `train`.
+Each page is inspected with a headline model that never saw its family: one trained on `train` for `test`,
+and five more by grouped cross-validation for `train`. The page heads are the starter's, which has seen
+every page, so one row shows what is left if they flag all the hacked ones.
 """
 
-import sys
 from collections import defaultdict
-from dataclasses import replace
-from pathlib import Path
 from time import process_time
 
-from benchmarks.accuracy import PARTS, part_of
 from benchmarks.corpus import Corpus, Row, argument_parser, load_corpus, render
 from benchmarks.figures import print_flags
-from benchmarks.headlines.accuracy import part_of as headline_part_of
+from benchmarks.headlines.accuracy import part_of
 from benchmarks.headlines.starter import model_without
-from benchmarks.training import remembering_pretrained
 from sitesift.models.evaluation import Result
-from sitesift.models.judging import AdaptedJudge
-from sitesift.models.links import count_hosts, find_spam_links
-from sitesift.models.model import Model
+from sitesift.models.fusion import Odds
+from sitesift.models.judging import unpack
 from sitesift.models.modelfile import read_model
 from sitesift.models.pretrained import Pretrained
+from sitesift.models.rulings import Case
 from sitesift.models.sights import Viewer
-from sitesift.models.tampering.inspector import Inspection, Inspector
-from sitesift.models.training.words import train_words
-from sitesift.models.views.html import PageText
+from sitesift.models.tampering.inspector import Inspector
+from sitesift.models.verdicts import decide
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Capture, Label, State
+from sitesift.records import Capture, Label
+from sitesift.settings import load_settings
 
 
-class TimedInspector(Inspector):
-    seconds = 0.0
+class Measurement:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._vocabulary = corpus, Vocabulary()
+        self._pretrained = Pretrained.load(load_settings(), 1)
+        self._viewer = Viewer(unpack(read_model())[0], self._pretrained, self._vocabulary)
+        self._results: dict[str, list[Result]] = defaultdict(list)
+        self._excused: list[bool] = []
+        self._seconds = 0.0
 
-    def inspect(self, capture: Capture, page: PageText, *, flagged: bool) -> Inspection:
-        started = process_time()
-        inspection = super().inspect(capture, page, flagged=flagged)
-        TimedInspector.seconds += process_time() - started
-        return inspection
+    def measure(self, part: str, captures: dict[str, Capture]) -> None:
+        corpus = self._corpus
+        rows = (*corpus.headlines, *corpus.pages, *corpus.texts)
+        unseen = {row["group"] for row in rows if part_of(row) in ("test", part)}
+        self._pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
+        inspector = Inspector.load(self._pretrained, self._vocabulary)
+        for row in corpus.pages:
+            if part_of(row) == part:
+                self._judge(row, captures[row["url"]], inspector)
 
+    def _judge(self, row: Row, capture: Capture, inspector: Inspector) -> None:
+        (seen,) = self._viewer.see([capture])
+        html, started = Odds.of(seen.document), process_time()
+        inspection = inspector.inspect(capture, seen.page, flagged=html.label is not Label.NORMAL)
+        self._seconds += process_time() - started
+        case = Case(seen.page, inspection, html, Odds.of(seen.text), seen.pictures)
+        marked = bool(decide(capture, case, self._viewer.model.words.find_notice).findings)
+        if row["label"] != Label.NORMAL:
+            self._excused.append(marked)
+            return
+        hacked = row["tampered"] == "yes"
+        says = {
+            "sitesift": marked,
+            "if every hacked page were flagged": (
+                inspector.inspect(capture, seen.page, flagged=True).victim if hacked else marked
+            ),
+            "baseline: any hidden link to another site": any(
+                link.offsite and link.hidden for link in capture.document.links
+            ),
+            "baseline: one with a gambling or adult term": any(
+                one.link.offsite and one.link.hidden for one in seen.page.spam
+            ),
+        }
+        if hacked or row["hard"] == "yes":
+            says["sitesift, of clean pages the hard ones alone"] = marked
+        for name, said in says.items():
+            truth, label = ("tampered" if yes else Label.NORMAL for yes in (hacked, said))
+            self._results[name].append(Result(truth, label, None, row["group"], row["split"]))
 
-def page_model_without(part: str, corpus: Corpus, pretrained: Pretrained, cache: Path) -> Model:
-    """The picture heads learn nothing from pages, so they stay the starter's."""
-
-    def in_training(row: Row) -> bool:
-        return part_of(row) not in ("test", part)
-
-    path = cache / f"pages-without-{part}.safetensors"
-    if not path.exists():
-        trained = train_words(corpus.examples(in_training), corpus.notices(in_training), pretrained.text)
-        replace(Model.from_arrays(read_model().arrays), words=trained.words).save(path)
-    return Model.from_arrays(read_model(path).arrays)
-
-
-def inspectors(corpus: Corpus, pretrained: Pretrained, vocabulary: Vocabulary) -> dict[str, Inspector]:
-    """By the part left out. These are the headline benchmark's folds, whose models are kept on disk."""
-    rows, by_part = (*corpus.headlines, *corpus.pages, *corpus.texts), {}
-    for part in PARTS:
-        unseen = {row["group"] for row in rows if headline_part_of(row) in ("test", part)}
-        pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
-        by_part[part] = TimedInspector.load(pretrained, vocabulary)
-    return dict(by_part)
-
-
-def baselines(capture: Capture, vocabulary: Vocabulary) -> dict[str, bool]:
-    hidden = [link for link in capture.document.links if link.offsite and link.hidden]
-    return {
-        "baseline: a hidden link to another site": bool(hidden),
-        "baseline: one with a gambling or adult term": count_hosts(find_spam_links(hidden, vocabulary)) > 0,
-    }
-
-
-def marking(row: Row, marked: bool) -> Result:
-    truth, said = ("tampered" if yes else "normal" for yes in (row["tampered"] == "yes", marked))
-    return Result(truth, said, None, row["group"], row["split"])
+    def report(self) -> None:
+        for name, pooled in self._results.items():
+            print(f"\n== {name}")
+            print_flags("pooled", pooled, f1=False)
+            print_flags("test", [result for result in pooled if result.split == "test"], f1=False)
+        print(f"\nflagged sites taken for victims: {sum(self._excused)} of {len(self._excused)}")
+        print(f"inspecting a page takes {1000 * self._seconds / len(self._corpus.pages):.1f} ms of CPU")
 
 
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
-    corpus, captures = (
-        load_corpus(arguments.data, arguments.cache),
-        render(arguments.data / "pages", arguments.cache),
-    )
-    pretrained, vocabulary = remembering_pretrained(), Vocabulary()
-    inspecting = inspectors(corpus, pretrained, vocabulary)
-    results: dict[str, list[Result]] = defaultdict(list)
-    for part in PARTS:
-        print(f"Training without part {part}, then measuring on it", file=sys.stderr)
-        viewer = Viewer(page_model_without(part, corpus, pretrained, arguments.cache), pretrained, vocabulary)
-        for row in (row for row in corpus.pages if part_of(row) == part):
-            capture = captures.get(row["url"]) or Capture(row["url"], State.EMPTY, ("it was not rendered",))
-            (verdict,) = AdaptedJudge(viewer, None, inspecting[headline_part_of(row)]).judge([capture])
-            results["page labels"].append(
-                Result(row["label"], verdict.label, None, row["group"], row["split"])
-            )
-            marked = marking(row, bool(verdict.findings))
-            if row["label"] != Label.NORMAL:
-                results["flagged pages taken for victims"].append(marked)
-                continue
-            results["tampered"].append(marked)
-            if row["hard"] == "yes" or row["tampered"] == "yes":
-                results["tampered, against the hard pages alone"].append(marked)
-            for name, says in baselines(capture, vocabulary).items():
-                results[name].append(marking(row, says))
-    mistaken = results.pop("flagged pages taken for victims")
-    for name, pooled in results.items():
-        print(f"\n== {name}")
-        print_flags("pooled", pooled, f1=name == "page labels")
-        print_flags("test", [result for result in pooled if result.split == "test"], f1=name == "page labels")
-    print(f"\nbad pages taken for victims: {sum(result.flagged for result in mistaken)} of {len(mistaken)}")
-    print(f"inspecting a page takes {1000 * TimedInspector.seconds / len(captures):.1f} ms of CPU")
+    corpus = load_corpus(arguments.data, arguments.cache)
+    captures, measurement = render(arguments.data / "pages", arguments.cache), Measurement(corpus)
+    for part in sorted(set(map(part_of, corpus.pages))):
+        measurement.measure(part, captures)
+    measurement.report()
 
 
 if __name__ == "__main__":

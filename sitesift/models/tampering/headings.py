@@ -46,7 +46,7 @@ def _is_in_a_template(host: Host, reader: PitchReader) -> bool:
         return False
     phrases = reader.read(_phrases(host.capture.document.title))
     is_named = any(not phrases[name].likely and host.speaks_of(name) for name in list(phrases)[-1:])
-    reports = host.page.on_topic and not any(pitch.jargon for pitch in phrases.values())
+    reports = host.page.on_topic and not any(pitch.plain for pitch in phrases.values())
     return is_named and not reports and len(host.page.body_terms["offer"]) <= MAX_OFFERS
 
 
