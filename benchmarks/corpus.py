@@ -84,25 +84,25 @@ def load_corpus(folder: Path, cache: Path) -> Corpus:
     require_offline()
     if not (folder / "pages").is_dir():
         raise SystemExit(f"{folder} is not the corpus: it has no pages folder")
-    pages = [row | {"url": parse_address(row["url"]).url} for row in _rows(folder, "pages")]
+    pages = [row | {"url": parse_address(row["url"]).url} for row in read_rows(folder, "pages")]
     # Spam other than gambling is neither a casino's banner nor an ordinary picture.
     pictures = [
         row | {"path": str(folder / name / row["file"]), "lang": language}
         for name, language in (("banners", "id"), ("screenshots", "en"), ("spam", "en"))
-        for row in _rows(folder, name)
+        for row in read_rows(folder, name)
         if row["label"] != "spam"
     ]
     return Corpus(
         folder,
         pages,
         {url: capture.document for url, capture in render(folder / "pages", cache).items()},
-        _rows(folder, "texts"),
-        _rows(folder, "headlines"),
+        read_rows(folder, "texts"),
+        read_rows(folder, "headlines"),
         pictures,
     )
 
 
-def _rows(folder: Path, name: str) -> list[Row]:
+def read_rows(folder: Path, name: str) -> list[Row]:
     rows: list[Row] = []
     for path in sorted(folder.glob(f"{name}/*.csv")):
         with path.open(encoding="utf-8", newline="") as file:

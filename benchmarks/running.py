@@ -41,7 +41,7 @@ def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> R
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(command, stdout=output, env=environment)
         while process.poll() is None:
-            peak = max(peak, _memory(process))
+            peak = max(peak, memory_of(process))
             with suppress(psutil.TimeoutExpired):
                 process.wait(2)
         if process.returncode:
@@ -50,7 +50,7 @@ def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> R
         return Run([json.loads(line) for line in output], time.monotonic() - started, peak / 2**20)
 
 
-def _memory(root: psutil.Process) -> int:
+def memory_of(root: psutil.Process) -> int:
     total = 0
     with suppress(psutil.Error):
         for process in (root, *root.children(recursive=True)):
