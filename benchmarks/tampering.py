@@ -1,95 +1,60 @@
-"""Measures `tampered` on the corpus's pages, as the real command captured them.
+"""Measures the search for planted spam on the corpus's normal pages, as the real command captured them.
 
 Each page is inspected with a headline model that never saw its family: one trained on `train` for `test`,
-and five more by grouped cross-validation for `train`. The page heads are the starter's, which has seen
-every page, so one row shows what is left if they flag all the hacked ones.
+and five more by grouped cross-validation for `train`. The page model has no part in it, so a hacked page
+that it flags, and that is not excused as a victim, is counted here and not by `scan`.
 """
 
 from collections import defaultdict
-from time import process_time
+from collections.abc import Sequence
 
-from benchmarks.corpus import Corpus, Row, argument_parser, load_corpus, render
+import numpy as np
+
+from benchmarks.corpus import argument_parser, load_corpus, render
 from benchmarks.figures import print_flags
 from benchmarks.headlines.accuracy import part_of
 from benchmarks.headlines.starter import model_without
 from sitesift.models.evaluation import Result
-from sitesift.models.fusion import Odds
-from sitesift.models.judging import unpack
-from sitesift.models.modelfile import read_model
+from sitesift.models.heads import Floats
 from sitesift.models.pretrained import Pretrained
-from sitesift.models.rulings import Case
-from sitesift.models.sights import Viewer
 from sitesift.models.tampering.inspector import Inspector
-from sitesift.models.verdicts import decide
+from sitesift.models.views.html import read_pages
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Capture, Label
+from sitesift.records import Label
 from sitesift.settings import load_settings
 
 
-class Measurement:
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus, self._vocabulary = corpus, Vocabulary()
-        self._pretrained = Pretrained.load(load_settings(), 1)
-        self._viewer = Viewer(unpack(read_model())[0], self._pretrained, self._vocabulary)
-        self._results: dict[str, list[Result]] = defaultdict(list)
-        self._excused: list[bool] = []
-        self._seconds = 0.0
+class NoEncoder:
+    """The inspector reads no meaning vectors."""
 
-    def measure(self, part: str, captures: dict[str, Capture]) -> None:
-        corpus = self._corpus
-        rows = (*corpus.headlines, *corpus.pages, *corpus.texts)
-        unseen = {row["group"] for row in rows if part_of(row) in ("test", part)}
-        self._pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
-        inspector = Inspector.load(self._pretrained, self._vocabulary)
-        for row in corpus.pages:
-            if part_of(row) == part:
-                self._judge(row, captures[row["url"]], inspector)
-
-    def _judge(self, row: Row, capture: Capture, inspector: Inspector) -> None:
-        (seen,) = self._viewer.see([capture])
-        html, started = Odds.of(seen.document), process_time()
-        inspection = inspector.inspect(capture, seen.page, flagged=html.label is not Label.NORMAL)
-        self._seconds += process_time() - started
-        case = Case(seen.page, inspection, html, Odds.of(seen.text), seen.pictures)
-        marked = bool(decide(capture, case, self._viewer.model.words.find_notice).findings)
-        if row["label"] != Label.NORMAL:
-            self._excused.append(marked)
-            return
-        hacked = row["tampered"] == "yes"
-        says = {
-            "sitesift": marked,
-            "if every hacked page were flagged": (
-                inspector.inspect(capture, seen.page, flagged=True).victim if hacked else marked
-            ),
-            "baseline: any hidden link to another site": any(
-                link.offsite and link.hidden for link in capture.document.links
-            ),
-            "baseline: one with a gambling or adult term": any(
-                one.link.offsite and one.link.hidden for one in seen.page.spam
-            ),
-        }
-        if hacked or row["hard"] == "yes":
-            says["sitesift, of clean pages the hard ones alone"] = marked
-        for name, said in says.items():
-            truth, label = ("tampered" if yes else Label.NORMAL for yes in (hacked, said))
-            self._results[name].append(Result(truth, label, None, row["group"], row["split"]))
-
-    def report(self) -> None:
-        for name, pooled in self._results.items():
-            print(f"\n== {name}")
-            print_flags("pooled", pooled, f1=False)
-            print_flags("test", [result for result in pooled if result.split == "test"], f1=False)
-        print(f"\nflagged sites taken for victims: {sum(self._excused)} of {len(self._excused)}")
-        print(f"inspecting a page takes {1000 * self._seconds / len(self._corpus.pages):.1f} ms of CPU")
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return np.zeros((len(texts), 1), np.float32)
 
 
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     corpus = load_corpus(arguments.data, arguments.cache)
-    captures, measurement = render(arguments.data / "pages", arguments.cache), Measurement(corpus)
+    captures = render(arguments.data / "pages", arguments.cache)
+    pretrained, vocabulary = Pretrained(load_settings(), 1), Vocabulary()
+    rows = (*corpus.headlines, *corpus.pages, *corpus.texts)
+    results: dict[str, list[Result]] = defaultdict(list)
     for part in sorted(set(map(part_of, corpus.pages))):
-        measurement.measure(part, captures)
-    measurement.report()
+        unseen = {row["group"] for row in rows if part_of(row) in ("test", part)}
+        pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
+        inspector = Inspector.load(pretrained, vocabulary)
+        for row in (row for row in corpus.pages if part_of(row) == part and row["label"] == Label.NORMAL):
+            capture = captures[row["url"]]
+            (page,) = read_pages([capture.document], NoEncoder(), vocabulary)
+            says = {
+                "sitesift": bool(inspector.inspect(capture, page, flagged=False).findings),
+                "baseline": any(one.link.offsite and one.link.hidden for one in page.spam),
+            }
+            for name, said in says.items():
+                truth, label = ("tampered" if yes else "normal" for yes in (row["tampered"] == "yes", said))
+                results[name].append(Result(truth, label, None, row["group"], row["split"]))
+    for name, pooled in results.items():
+        print_flags(f"{name}, pooled", pooled, f1=False)
+        print_flags(f"{name}, test", [result for result in pooled if result.split == "test"], f1=False)
 
 
 if __name__ == "__main__":
