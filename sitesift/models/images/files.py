@@ -90,7 +90,8 @@ def _most_different(animation: Image.Image) -> list[int]:
     cells, durations = zip(*_sketches(animation), strict=True)
     sketches = np.stack(cells)
     unlikeness = np.full(len(sketches), np.inf)
-    chosen, best, longest = [], 0, int(np.argmax(durations))
+    chosen: list[int] = []
+    best, longest = 0, int(np.argmax(durations))
     while len(chosen) < FRAMES_KEPT and unlikeness[best] >= MIN_CELLS_CHANGED:
         chosen.append(best)
         changed = (np.abs(sketches - sketches[best]).max(axis=3) > CHANGE).sum(axis=(1, 2))
