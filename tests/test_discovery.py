@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from random import Random
 
 import pytest
 from queueing import GAMBLING, NORMAL, PAGE, queue_fixture  # noqa: F401
@@ -101,6 +102,13 @@ def test_a_scan_follows_its_own_pages_in_order_and_with_its_profiles(queue):
     assert discovery.discover(queue.engine, run).pages == [(3, "")]
     queue.store(*queue.claim(run=run))
     assert [(job.url, job.profile) for job in queue.claim(run=run)] == [("https://a.test/promo", "phone")]
+
+
+def test_a_long_address_on_a_shared_host_fits_the_indexes(queue, monkeypatch):
+    long = f"bit.ly/{Random(0).randbytes(4000).hex()}"
+    monkeypatch.setitem(WEB, "farm.test", [f"https://{long}"])
+    begin(queue, "farm.test", discover=1)
+    assert work(queue) == ["farm.test/", long]
 
 
 def test_an_ended_discovery_is_forgotten_but_not_its_links(queue, monkeypatch):

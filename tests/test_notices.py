@@ -55,15 +55,19 @@ def test_a_notice_says_it_all_and_links_to_nothing(crawl):
 
 
 @on_sqlite
-def test_a_folder_holds_the_present_victims_and_whatever_else_it_had(crawl, tmp_path):
-    for name in ("school", "town"):
+def test_a_folder_gains_the_present_notices_and_loses_nothing(crawl, tmp_path):
+    for name in ("museum", "school", "town"):
         crawl.visit(f"https://{name}.example/", HACKED)
     folder = tmp_path / "out"
-    assert "2 notices" in command("export", "notices", "-o", folder).stderr
-    (folder / "sent.txt").write_text("mine")
+    assert "3 notices" in command("export", "notices", "-o", folder).stderr
+    (folder / "school.example.notice.txt").write_text("edited")
+    before = {path: path.read_text() for path in folder.iterdir()}
     crawl.visit("https://town.example/", NORMAL)
-    assert "known to be hacked: 1" in command("export", "notices", "-o", folder).stderr
-    assert sorted(path.name for path in folder.iterdir()) == ["school.example.notice.txt", "sent.txt"]
+    for _ in range(2):
+        said = command("export", "notices", "-o", folder).stderr
+        assert "out of date: school.example.notice.txt, town.example.notice.txt\n" in said
+    assert {path: path.read_text() for path in before} == before
+    assert [path.name for path in folder.iterdir() if path not in before] == ["school.example_2.notice.txt"]
     assert "is a directory" in command("export", "hosts", "-o", folder).stderr
 
 

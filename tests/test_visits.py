@@ -95,6 +95,17 @@ def test_a_rescan_keeps_the_profiles(queue):
     assert [job.profile for job in queue.claim()] == ["phone"]
 
 
+def test_a_site_that_has_cloaked_gets_all_profiles_unasked(queue):
+    honest = "https://b.example/"
+    scan_cloaked(queue)
+    for url in (URL, honest):
+        queue.scan_profiles(url, max_age=timedelta(0))
+    queue.add(URL, honest, max_age=timedelta(0))
+    for job in queue.claim(2):
+        queue.store(job)
+    assert [(job.url, job.profile) for job in queue.claim(2)] == [(URL, "phone")]
+
+
 def test_nothing_is_learnt_from_a_cloaked_site(queue):
     scan_cloaked(queue)
     queue.scan_profiles("https://b.example/")

@@ -118,11 +118,15 @@ def _write_notices(engine: Engine, output: Path) -> None:
     victims = list(each_victim(engine))
     if str(output) == "-" or (not output.is_dir() and (output.exists() or output.suffix == ".txt")):
         _write(output, [f"\n{'=' * 80}\n\n".join(map(notice_for, victims)).encode()])
-    elif removed := write_folder(output, victims):
-        say(f"Earlier notices removed, as their sites are no longer known to be hacked: {removed:,}")
+    elif earlier := write_folder(output, victims):
+        say(f"Kept, though edited or out of date: {_some_of(earlier)}")
     say(f"Exported: {len(victims):,} notice{'s' * (len(victims) != 1)}")
     if doubtful := [victim.name for victim in victims if all(page.needs_review for page in victim.pages)]:
         say(f"Look before you send, as their verdicts wait for review: {', '.join(doubtful)}")
+
+
+def _some_of(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def _write(output: Path, parts: Iterable[bytes]) -> None:

@@ -14,7 +14,7 @@ from sitesift.db.storable import clean
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock
-from sitesift.db.visits import want_all_profiles
+from sitesift.db.visits import known_to_cloak, want_all_profiles
 from sitesift.records import DISCOVERY_BUDGET, State
 
 # The fault may have been our own network's, so a failure that often clears is not kept for long.
@@ -76,7 +76,8 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
         # First, so that a job which ends meanwhile is seen as a result that lacks them.
         live = (url_hash for url_hash, wanted in zip(hashes, batch, strict=True) if not wanted.archive)
         want_all_profiles(connection, [site_ids[url_hash] for url_hash in live if url_hash in site_ids])
-    waiting, refreshing, fresh = _known(connection, list(site_ids.values()), order, now)
+    met_before = list(site_ids.values())
+    waiting, refreshing, fresh = _known(connection, met_before, order, now)
     if not order.dry_run:
         site_ids |= _add_sites(
             connection, {h: w for h, w in zip(hashes, batch, strict=True) if h not in site_ids}
@@ -100,6 +101,9 @@ def enqueue(connection: Connection, batch: Sequence[Wanted], order: Order) -> li
         if refreshing:
             drop_refreshes(connection, new_jobs)
         add_jobs(connection, new_jobs, order)
+        # The desktop alone would find a cloaked victim clean, or take it for the spam that it is sent to.
+        if new_jobs and met_before and (cloakers := known_to_cloak(connection, met_before)):
+            want_all_profiles(connection, cloakers)
     return placed
 
 

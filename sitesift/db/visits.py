@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, func, select, update
 
 from sitesift.db.bulk import among
 from sitesift.db.leases import UNLEASED
-from sitesift.db.tables import captures, jobs, sightings
+from sitesift.db.tables import captures, jobs, sightings, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import upsert
 from sitesift.records import Profile, Verdict
@@ -39,6 +39,12 @@ def want_all_profiles(connection: Connection, site_ids: Sequence[int]) -> None:
             changes[job.list, Stage.ANALYSE, ""] -= 1
             changes[job.list, Stage.CAPTURE, ""] += 1
     count(connection, changes)
+
+
+def known_to_cloak(connection: Connection, site_ids: Sequence[int]) -> Sequence[int]:
+    """At any visit, since a later one may have missed it: some sites cloak only once a day."""
+    cloaked = select(captures.c.site_id).join(verdicts).where(verdicts.c.cloaked)
+    return connection.scalars(cloaked.where(among(connection, captures.c.site_id, site_ids))).all()
 
 
 def start_group(connection: Connection, capture_id: int) -> None:

@@ -10,6 +10,8 @@ from publicsuffixlist import PSLFILE
 
 from sitesift.crawler.urls import MAX_HOST_LENGTH, host_of, is_ip, is_known_ending, site_of, suffixes
 
+MAX_OWNER_LENGTH = 600
+"""So that it fits in an index of PostgreSQL."""
 _NAME = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}(?<!-)\.)*[a-z0-9-]{1,63}")
 # Filters would read the other characters as wildcards, anchors or comments. Squid cuts longer lines.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+/[\w.~%+=,;:@!&/?()\[\]-]{0,400}", re.ASCII)
@@ -96,7 +98,7 @@ def owner_of(url: str) -> str:
     if is_ip(host):
         return url.split("/")[2]  # Unrelated sites may sit on its ports.
     if is_shared(host) or not host:
-        return url.partition("://")[2].removeprefix("www.")
+        return url.partition("://")[2].removeprefix("www.")[:MAX_OWNER_LENGTH]
     return host.removeprefix("www.") if is_shared(site_of(host)) else site_of(host)
 
 

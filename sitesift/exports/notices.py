@@ -75,17 +75,22 @@ def file_name(victim: Victim) -> str:
     return safe + digest + SUFFIX
 
 
-def write_folder(folder: Path, victims: Iterable[Victim]) -> int:
-    """Returns how many notices of an earlier export it removed, which might otherwise be sent again."""
+def write_folder(folder: Path, victims: Iterable[Victim]) -> list[str]:
+    """Changes no file that is there. Returns the names of the notices that are not of this export."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        stale = set(folder.glob(f"*{SUFFIX}"))
-        for victim in victims:
-            path = folder / file_name(victim)
-            write_file(path, [notice_for(victim).encode()])
-            stale.discard(path)
-        for path in stale:
-            path.unlink()
+        present = {_write_beside(folder / file_name(each), notice_for(each).encode()) for each in victims}
+        return sorted(path.name for path in folder.glob(f"*{SUFFIX}") if path not in present)
     except OSError as error:
         raise SitesiftError(f"cannot write the notices to {folder}: {error.strerror}") from None
-    return len(stale)
+
+
+def _write_beside(first: Path, notice: bytes) -> Path:
+    """An earlier notice may have been edited, or be the record of what was sent."""
+    path, number = first, 1
+    while path.exists() and path.read_bytes() != notice:
+        number += 1
+        path = first.with_name(f"{first.name.removesuffix(SUFFIX)}_{number}{SUFFIX}")
+    if not path.exists():
+        write_file(path, [notice])
+    return path
