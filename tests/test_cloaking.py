@@ -54,6 +54,10 @@ AWAY = page("Casino", Label.GAMBLING, ELSEWHERE)
 HACKED = page("School", links=[SPAM_LINK], findings=[SPAM])
 WITH_A_LINK = page("School", links=[replace(SPAM_LINK, hidden=None)])
 STUFFED = replace(SCHOOL[0], document=Document("School", "", f"{words('School')} slot gacor")), SCHOOL[1]
+STORY = " ".join(f"{a}{b}" * 2 for a in "bcdfgh" for b in "aeiou")
+LIBRARY = page("Harrow Vale Public Library", text=STORY)
+COVERED = page("Casino", Label.GAMBLING, text=STORY)
+PHARMACY = page("Pills gacor", at=ELSEWHERE)
 SHOES = Link("https://shoes.example/", "Shoes", offsite=True)
 FORBIDDEN, MISSING = failure(State.HTTP_ERROR, 403), failure(State.HTTP_ERROR, 404)
 SLOW = failure(State.TIMEOUT, passing=True)
@@ -64,6 +68,7 @@ HONEST = {
     "a mobile host": page("Mobile", at="https://m.school.example/"),
     "a mobile site at another name": page("School - mobile", at="https://mobi.example/"),
     "a mobile site that links home": page("Menu", at="https://mobi.example/", links=[Link(URL, "Full site")]),
+    "a mobile site with a like name": page("Menu", at="https://schoolmobi.example/"),
     "another language": page("Schule", at="https://school.de/de/"),
     "an app store": page("Store", at="https://play.google.com/store/apps/details?id=school"),
     "other news": page("School", text="other stories"),
@@ -112,7 +117,19 @@ CASES = {
     ),
     "a casino for all": (CASINO, CASINO, FORBIDDEN, "gambling"),
     "a casino with an app": (CASINO, HONEST["an app store"], SLOW, "gambling"),
-    "a casino with a decoy for crawlers": (CASINO, CASINO, SCHOOL, "gambling cloaked"),
+    "a casino with a decoy for crawlers": (CASINO, CASINO, SCHOOL, "gambling cloaked review"),
+    "a casino laid over the site": (COVERED, COVERED, LIBRARY, "normal cloaked tampered review"),
+    "other spam for phones": (SCHOOL, PHARMACY, SCHOOL, "normal cloaked tampered"),
+    "other spam for people": (PHARMACY, PHARMACY, SCHOOL, "normal cloaked tampered review"),
+    "a redirector with a bystander": (page("Search", at=SHOES.url), PHARMACY, SLOW, "normal cloaked review"),
+    "a dead end for desktops": (
+        failure(State.DNS_ERROR, at=ELSEWHERE),
+        SCHOOL,
+        SLOW,
+        "normal cloaked review",
+    ),
+    "a mobile site with a like title": (LIBRARY, page("Harrow Vale | Menu", at=ELSEWHERE), LIBRARY, "normal"),
+    "a moved site that the desktop missed": (SLOW, page("New", at=ELSEWHERE), SLOW, "normal"),
     "a casino for desktops alone": (CASINO, SCHOOL, SCHOOL, "gambling cloaked review"),
     "a casino that is porn on phones": (CASINO, page("Tube", Label.PORN), CASINO, "gambling cloaked"),
     "a casino that is missing for desktops": (MISSING, CASINO, MISSING, "gambling cloaked review"),

@@ -71,6 +71,13 @@ def test_a_folder_gains_the_present_notices_and_loses_nothing(crawl, tmp_path):
     assert "is a directory" in command("export", "hosts", "-o", folder).stderr
 
 
+@on_sqlite
+def test_a_notice_on_a_saved_page_does_not_say_where_it_is_kept(crawl):
+    crawl.scan("file:///home/analyst/school.html", HACKED, archive="saved")
+    notice = command("export", "notices").stdout
+    assert ("Page: school[.]html" in notice, "analyst" in notice) == (True, False)
+
+
 @settings(derandomize=True, max_examples=50)
 @given(st.lists(st.text("aA./\\:-_ 赌\0", max_size=300), min_size=2, max_size=2, unique=True))
 def test_file_names_are_safe_and_distinct(sites):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -58,6 +59,8 @@ def notice_for(victim: Victim) -> str:
     findings = [finding for each in victim.findings.values() for finding in each]
     return _templates.get_template("notice.txt").render(
         victim=victim,
+        site=_without_folder(victim.name),
+        without_folder=_without_folder,
         subjects=sorted({SUBJECTS.get(each["label"], "other spam") for each in findings}),
         seen_by={who for each in findings for who in re.findall(r"\w+", each.get("seen_by", ""))},
         is_plain=not all(each.get("seen_by") for each in findings),
@@ -68,9 +71,14 @@ def notice_for(victim: Victim) -> str:
     )
 
 
+def _without_folder(address: str) -> str:
+    """Where the sender keeps a saved page is nobody else's business."""
+    return unquote(address.rpartition("/")[2]) if address.startswith(("/", "file:")) else address
+
+
 def file_name(victim: Victim) -> str:
     """A name that had to be changed gets a digest, so that no two sites share a file."""
-    safe = re.sub(r"[^a-z0-9.-]+|^[.-]+", "_", victim.name.lower())[:120] or "_"
+    safe = re.sub(r"[^a-z0-9.-]+|^[.-]+", "_", _without_folder(victim.name).lower())[:120] or "_"
     digest = "" if safe == victim.name else f"-{sha256(victim.name.encode()).hexdigest()[:8]}"
     return safe + digest + SUFFIX
 

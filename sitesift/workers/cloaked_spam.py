@@ -6,10 +6,9 @@ from dataclasses import replace
 from sitesift.crawler.urls import host_of
 from sitesift.exports.names import is_platform, owner_of
 from sitesift.records import Finding, Label, Profile, Subject
-from sitesift.workers.comparing import Seen
+from sitesift.workers.comparing import REDIRECT, WHOLE_PAGE, Seen
 
 MAX_CLOAKED_LINKS = 50
-WHOLE_PAGE = "the whole page"
 
 
 def find_spam(face: Seen, visits: Sequence[Seen]) -> tuple[Finding, ...]:
@@ -37,7 +36,7 @@ def find_spam(face: Seen, visits: Sequence[Seen]) -> tuple[Finding, ...]:
 def _findings_of(visit: Seen, face: Seen) -> Iterator[Finding]:
     if visit.is_spam_beside(face):
         yield from _in_place_of(face, visit)
-    elif not visit.is_led_away_from(face):
+    elif visit.was_sent_to_spam or not visit.is_led_away_from(face):
         # A mobile layout folds away links that the desktop shows in plain sight.
         excusable = not face.verdict.findings
         yield from (each for each in visit.verdict.findings if not (excusable and face.has(each)))
@@ -48,7 +47,7 @@ def _in_place_of(face: Seen, visit: Seen) -> Iterator[Finding]:
     document, subject = visit.capture.document, _subject_of(visit)
     title = document.title or document.visible_text[:200]
     if owner_of(visit.capture.final_url) != owner_of(face.capture.final_url):
-        yield Finding("cloaked_redirect", subject, title, visit.capture.final_url, None, WHOLE_PAGE)
+        yield Finding(REDIRECT, subject, title, visit.capture.final_url, None, WHOLE_PAGE)
         return
     extra = {
         link.url: Finding("cloaked_link", subject, link.text, link.url, link.hidden, link.place)

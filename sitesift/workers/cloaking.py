@@ -36,7 +36,8 @@ def _has_page(capture: Capture) -> bool:
 
 def compare(url: str, visits: Sequence[Seen], read: PitchesOf) -> Verdict:
     """The desktop's visit comes first."""
-    if plain := next((visit for visit in visits if visit.is_normal), None):
+    at_home = [visit for visit in visits if _is_at_home(url, visit)]
+    if plain := next((visit for visit in (*at_home, *visits) if visit.is_normal), None):
         visits = [with_extras(visit, plain, read) if visit.is_normal else visit for visit in visits]
     face = _true_face(url, visits)
     findings = find_spam(face, visits) if face.is_normal else ()
@@ -45,8 +46,8 @@ def compare(url: str, visits: Sequence[Seen], read: PitchesOf) -> Verdict:
     if is_victim:
         in_doubt = not face.is_person
     elif face.is_flagged:
-        has_honest_page = any(visit.is_person and _is_at_home(url, visit) for visit in visits)
-        in_doubt = face is not visits[0] or (cloaked and has_honest_page)
+        # A normal page at the address may be an operator's decoy, or all that is left of a victim.
+        in_doubt = face is not visits[0] or (cloaked and bool(at_home))
     else:
         in_doubt = face.is_normal and (cloaked or any(visit.is_flagged for visit in visits))
     told = _who_saw_what(url, visits)
@@ -74,17 +75,25 @@ def _true_face(url: str, visits: Sequence[Seen]) -> Seen:
     desktop = visits[0]
     flagged = [visit for visit in visits if visit.is_flagged]
     # Otherwise the normal page is somebody else's, as when an operator sends desktops to a search engine.
-    if desktop.is_normal and all(visit.came_through(desktop.capture.final_url) for visit in flagged):
+    is_on_the_way = all(visit.came_through(desktop.capture.final_url) for visit in flagged)
+    if desktop.is_normal and is_on_the_way and not desktop.was_sent_to_spam:
         return desktop
-    hosted = [visit for visit in flagged if not is_elsewhere(visit.capture.final_url, url)]
-    # An operator may keep a decoy for crawlers. An intruder sends people away, and leaves the site there.
+    at_home = [visit for visit in visits if _is_at_home(url, visit)]
+    # An operator may keep a decoy for crawlers. An intruder covers the site, or sends people away from it.
+    hosted = [
+        visit
+        for visit in flagged
+        if not (is_elsewhere(visit.capture.final_url, url) or any(map(visit.covers, at_home)))
+    ]
     has_decoy = bool(flagged) and (desktop.is_fobbed_off or any(visit.is_person for visit in hosted))
-    was_missed = desktop.verdict.label is None and desktop.capture.passing
+    went_astray = desktop.capture.passing or is_elsewhere(desktop.destination, url)
+    was_missed = desktop.verdict.label is None and went_astray
     if desktop not in hosted and (was_missed or any(visit.has_spam for visit in visits)):
-        for visit in visits:
-            if _is_at_home(url, visit) and (visit.is_person or not has_decoy):
+        for visit in at_home:
+            if visit.is_person or not has_decoy:
                 return visit
-    return flagged[0] if flagged else desktop
+    stand_ins = flagged + [visit for visit in visits if was_missed and visit.is_normal]
+    return stand_ins[0] if stand_ins else desktop
 
 
 def _is_at_home(url: str, visit: Seen) -> bool:

@@ -1,6 +1,7 @@
 """What one visitor got, and how that differs from what another did."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from sitesift.crawler.urls import host_of, is_ip, site_of
@@ -15,6 +16,11 @@ VISITORS = {
 }
 # Two layouts of a page share at least this much of the shorter one's words.
 SHARED_WORDS = 0.5
+# A page that is still there under another keeps this much of its words, of which it must have enough.
+KEPT_WORDS, ENOUGH_WORDS = 0.9, 20
+# Two titles that share this many bytes, about two words or four Chinese characters, name the same site.
+NAME_BYTES = 11
+MIN_HOST_NAME = 4
 # On much the same page, the document's suspicion must rise by this much.
 RISE = 0.5
 # Honest sites send phones to their app, and newcomers to a sign-in or consent page.
@@ -27,6 +33,7 @@ HONEST_DETOURS = {
     "login.microsoftonline.com",
     "consent.yahoo.com",
 }
+REDIRECT, WHOLE_PAGE = "cloaked_redirect", "the whole page"
 KEPT_OUT = {401, 403}
 GONE = {404, 410}
 NO_ANSWER = {State.DNS_ERROR, State.UNREACHABLE, State.TIMEOUT, State.REFUSED}
@@ -50,6 +57,11 @@ class Seen:
     @property
     def has_spam(self) -> bool:
         return self.is_flagged or bool(self.verdict.findings)
+
+    @property
+    def was_sent_to_spam(self) -> bool:
+        """Of a kind that the page model calls normal; see extras.py."""
+        return any(finding.kind == REDIRECT for finding in self.verdict.findings)
 
     @property
     def is_person(self) -> bool:
@@ -89,6 +101,12 @@ class Seen:
 
     def has_title_of(self, other: Seen) -> bool:
         return self.capture.document.title == other.capture.document.title
+
+    def covers(self, honest: Seen) -> bool:
+        """The spam was laid over that page, which is still there."""
+        words = self.words | set(normalise(self.capture.document.hidden_text).split())
+        is_kept = len(honest.words & words) >= max(KEPT_WORDS * len(honest.words), ENOUGH_WORDS)
+        return is_kept and self.is_spam_beside(honest)
 
     def came_through(self, url: str) -> bool:
         hops = (self.capture.final_url, *(hop.url for hop in self.capture.chain))
@@ -132,9 +150,16 @@ class Seen:
             return False  # A sister site, to which the page links in plain sight.
         if (end := self.capture.dead_end or self.verdict.state) is not State.OK:
             return end in NO_ANSWER or self.is_fobbed_off
-        home = other.capture.final_url
-        links_back = any(not is_elsewhere(url, home) for url in self.targets)
-        return not (self.is_like(other) or (self.is_normal and other.is_normal and links_back))
+        return not (self.is_like(other) or (self.is_normal and other.is_normal and self._belongs_to(other)))
+
+    def _belongs_to(self, other: Seen) -> bool:
+        """As a mobile site on a domain of its own does: it links back, or bears the same name."""
+        if any(not is_elsewhere(url, other.capture.final_url) for url in self.targets):
+            return True
+        short, long = sorted((_name_in(each.capture.final_url) for each in (self, other)), key=len)
+        ours, theirs = (normalise(each.capture.document.title).encode() for each in (self, other))
+        shared = SequenceMatcher(None, ours, theirs, autojunk=False).find_longest_match().size
+        return shared >= NAME_BYTES or (len(short) >= MIN_HOST_NAME and short in long)
 
     def _has_taken_over(self, honest: Seen) -> bool:
         """Only the title is left of the page, as when a script covers it with a frame or a picture."""
@@ -151,7 +176,12 @@ class Seen:
 
 def is_elsewhere(url: str, other: str) -> bool:
     """`m.example.org` and `example.de` are not, for `www.example.org`."""
-    host, other_host = host_of(url), host_of(other)
-    if is_ip(host) or is_ip(other_host):
+    if is_ip(host_of(url)) or is_ip(host_of(other)):
         return owner_of(url) != owner_of(other)
-    return site_of(host).partition(".")[0] != site_of(other_host).partition(".")[0]
+    return _name_in(url) != _name_in(other)
+
+
+def _name_in(url: str) -> str:
+    """The registrable domain without its ending. An IP address has none."""
+    host = host_of(url)
+    return "" if is_ip(host) else site_of(host).partition(".")[0]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sitesift.crawler.urls import host_of
 from sitesift.exports.names import is_platform
 from sitesift.records import Document, Finding, Link, Subject
-from sitesift.workers.comparing import Seen
+from sitesift.workers.comparing import REDIRECT, WHOLE_PAGE, Seen
 
 if TYPE_CHECKING:
     from sitesift.models.tampering.pitches import Pitch
@@ -19,15 +19,30 @@ type PitchesOf = Callable[[Iterable[str]], Mapping[str, Pitch]]
 
 def with_extras(visit: Seen, plain: Seen, read: PitchesOf) -> Seen:
     """Adds the findings that show only beside the plain visit. Both are of normal pages."""
-    if visit is plain or visit.verdict.findings or visit.is_led_away_from(plain):
-        return visit
-    findings = (*_headings(visit, plain, read), *_links(visit, plain, read))
-    findings = findings or tuple(_stuffing(visit, plain, read))
+    findings: tuple[Finding, ...] = ()
+    if visit.is_led_away_from(plain):
+        findings = tuple(_redirect(visit, plain, read))
+    elif visit is not plain and not visit.verdict.findings:
+        findings = (*_headings(visit, plain, read), *_links(visit, plain, read))
+        findings = findings or tuple(_stuffing(visit, plain, read))
     if not findings:
         return visit
     quoted = ", ".join(f'"{finding.text[:40]}"' for finding in findings[:MAX_QUOTED])
     reasons = (f"the page has spam that is kept from others: {quoted}", *visit.verdict.reasons)
     return replace(visit, verdict=replace(visit.verdict, findings=findings, reasons=reasons))
+
+
+def _redirect(visit: Seen, plain: Seen, read: PitchesOf) -> Iterator[Finding]:
+    """To a stranger whose title is spam, such as a pharmacy's."""
+    # Unless it came by way of the plain page's site, that one is a bystander to which a redirector led.
+    if (
+        visit.came_through(plain.capture.final_url)
+        and not visit.capture.dead_end
+        and visit.contradicts(plain)
+    ):
+        for each in _headings(visit, plain, read):
+            if each.kind == "title":
+                yield replace(each, kind=REDIRECT, target=visit.capture.final_url, place=WHOLE_PAGE)
 
 
 def _headings(visit: Seen, plain: Seen, read: PitchesOf) -> Iterator[Finding]:
