@@ -102,6 +102,19 @@ def owner_of(url: str) -> str:
     return host.removeprefix("www.") if is_shared(site_of(host)) else site_of(host)
 
 
+def is_elsewhere(url: str, other: str) -> bool:
+    """`m.example.org` and `example.de` are not, for `www.example.org`."""
+    if is_ip(host_of(url)) or is_ip(host_of(other)):
+        return owner_of(url) != owner_of(other)
+    return name_in(url) != name_in(other)
+
+
+def name_in(url: str) -> str:
+    """The registrable domain without its ending. An IP address has none."""
+    host = host_of(url)
+    return "" if is_ip(host) else site_of(host).partition(".")[0]
+
+
 def has_one_owner(host: str) -> bool:
     return is_valid(host) and not (is_shared(host) or is_public_suffix(host))
 

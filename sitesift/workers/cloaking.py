@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import permutations
 from typing import TYPE_CHECKING
 
+from sitesift.exports.names import is_elsewhere
 from sitesift.records import Capture, Document, Profile, State, Verdict
 from sitesift.workers.cloaked_spam import find_spam
-from sitesift.workers.comparing import VISITORS, Seen, is_elsewhere
+from sitesift.workers.comparing import VISITORS, Seen
 from sitesift.workers.extras import PitchesOf, with_extras
 
 if TYPE_CHECKING:
@@ -115,6 +116,8 @@ def _what(url: str, visit: Seen) -> str:
     if visit.is_flagged:
         what = f"{'an' if verdict.label == 'attraction' else 'a'} {verdict.label} page"
         what += f' ("{capture.document.title[:80]}")' if capture.document.title else ""
+    elif visit.was_sent_to_spam:
+        what = "a spam page"
     elif visit.is_normal:
         what = f"a normal page{' with spam in it' if verdict.findings else ''}"
     else:

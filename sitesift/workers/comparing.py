@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from sitesift.crawler.urls import host_of, is_ip, site_of
-from sitesift.exports.names import owner_of
+from sitesift.crawler.urls import host_of
+from sitesift.exports.names import is_elsewhere, name_in
 from sitesift.models.wording import normalise
 from sitesift.records import FLAGGED, Capture, Finding, Label, Profile, State, Verdict
 
@@ -156,7 +156,7 @@ class Seen:
         """As a mobile site on a domain of its own does: it links back, or bears the same name."""
         if any(not is_elsewhere(url, other.capture.final_url) for url in self.targets):
             return True
-        short, long = sorted((_name_in(each.capture.final_url) for each in (self, other)), key=len)
+        short, long = sorted((name_in(each.capture.final_url) for each in (self, other)), key=len)
         ours, theirs = (normalise(each.capture.document.title).encode() for each in (self, other))
         shared = SequenceMatcher(None, ours, theirs, autojunk=False).find_longest_match().size
         return shared >= NAME_BYTES or (len(short) >= MIN_HOST_NAME and short in long)
@@ -172,16 +172,3 @@ class Seen:
         scores = self.verdict.scores.get("html")
         is_sure = self.is_flagged and not self.verdict.needs_review
         return 1 - scores[Label.NORMAL] if scores else float(is_sure)
-
-
-def is_elsewhere(url: str, other: str) -> bool:
-    """`m.example.org` and `example.de` are not, for `www.example.org`."""
-    if is_ip(host_of(url)) or is_ip(host_of(other)):
-        return owner_of(url) != owner_of(other)
-    return _name_in(url) != _name_in(other)
-
-
-def _name_in(url: str) -> str:
-    """The registrable domain without its ending. An IP address has none."""
-    host = host_of(url)
-    return "" if is_ip(host) else site_of(host).partition(".")[0]
