@@ -76,18 +76,21 @@ def test_a_disguise_changes_no_label(starter, kind):
         ("\u202eonisac\u202c bonus", "casino bonus"),
         ("c̶a̶s̶i̶n̶o̶", "casino"),
         ("\u200b" * 999 + "★" * 999 + "casino", "casino"),
+        ("GARUDA55 pelangi4d", "garuda55 pelangi4d"),
         ("Windows 10 🇮🇩", "windows 10"),
         ("Новости спорта", "новости спорта"),
         ("Ειδήσεις", "ειδήσεις"),
         ("שלום", "שלום"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_it_reads_what_a_person_would(starter, text, reading):
     assert starter.read([text]) == [reading]
 
 
-@pytest.mark.parametrize("text", ["18", "Videos", "Login", "", "***", "Book a slot for your flu jab"])
+@pytest.mark.parametrize(
+    "text", ["18", "Videos", "Login", "", "***", "Book a slot for your flu jab", "Timeslot"]
+)
 def test_harmless_words_are_normal(starter, text):
     assert labels(starter, [text]) == ["normal"]
 

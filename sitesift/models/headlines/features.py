@@ -5,9 +5,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import regex
 from scipy.sparse import csr_array, hstack
 
 from sitesift.models.headlines.grams import FIRST_IDEOGRAPH, joined, ngrams
+from sitesift.models.headlines.letters import LUCKY_ENDING
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.wording import normalise
 
@@ -16,12 +18,14 @@ BUCKETS = 2**BITS
 TERMS = Path(__file__).parents[1] / "starter" / "headlines" / "terms"
 PAGE_KEYS = ("gambling", "porn", "jargon", "hint", "offer", "referral", "discussion")
 OWN_KEYS = ("other", "goods", "pitch", "racy", "harmless", "operator", "door")
-CUES = 3 * (len(PAGE_KEYS) + len(OWN_KEYS)) + 6
+CUES = 3 * (len(PAGE_KEYS) + len(OWN_KEYS)) + 7
 WIDTH = BUCKETS + CUES
 CUE_SCALE = 0.35
 SHORT = 12
 """Added to a text's count of n-grams, so that the few of one short word do not count as many."""
 MIN_WEIGHT, MAX_WEIGHT = 2, 6
+
+_COINED = regex.compile(rf"[a-z]{{3}}(?:(?:toto|togel|(?<!time|zeit|tijd)slot|qq)\b|{LUCKY_ENDING})")
 
 
 def features(readings: Sequence[str]) -> csr_array:
@@ -44,11 +48,13 @@ def _ngram_rows(texts: Sequence[str]) -> csr_array:
 
 
 def _cues(words: str) -> list[float]:
-    page, own = (vocabulary.find(words) for vocabulary in _vocabularies())
+    by_key, own = (vocabulary.find(words) for vocabulary in _vocabularies())
+    for key, more in own.items():
+        by_key[key] |= more
     cues: list[float] = []
-    for terms in (*map(page.get, PAGE_KEYS), *map(own.get, OWN_KEYS)):
+    for terms in map(by_key.get, (*PAGE_KEYS, *OWN_KEYS)):
         cues += (1, len(terms) > 1, min(sum(map(len, terms)) / len(words), 1)) if terms else (0, 0, 0)
-    found = page.keys() | own.keys()
+    found = by_key.keys()
     on_topic = bool(found & {"gambling", "porn", "other"})
     return [
         *cues,
@@ -58,6 +64,7 @@ def _cues(words: str) -> list[float]:
         found >= {"hint", "offer"},
         on_topic and bool(found & {"discussion", "harmless"}),
         on_topic * min(len(words) / 30, 1),
+        bool(_COINED.search(words)),
     ]
 
 

@@ -11,6 +11,8 @@ from opencc import OpenCC
 MAX_CHARACTERS = 160
 """Of a longer text, the rest is not read. Invisible characters do not count."""
 MAX_RAW_CHARACTERS = 20_000
+LUCKY_ENDING = r"(?:4d|33{1,2}|55{1,2}|66{1,2}|77{1,2}|88{1,2}|99{1,2}|69|138|168|303)\b"
+"""Of casinos' names, which are coined faster than a list can follow."""
 
 _UNSEEN = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\p{Inherited}\p{Me}]+")
 _OVERRIDDEN = regex.compile("\u202e([^\u202c]*)")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sitesift.models.headlines import lookalikes
 from sitesift.models.headlines.beam import Edges, search
 from sitesift.models.headlines.grams import FIRST_IDEOGRAPH, Hashes, Places, code_points, joined
-from sitesift.models.headlines.letters import bare, fold
+from sitesift.models.headlines.letters import LUCKY_ENDING, bare, fold
 from sitesift.models.headlines.spelling import ORDER, Spelling
 from sitesift.models.heads import Floats
 
@@ -28,7 +28,9 @@ _BORROWED = r"\p{Latin}\p{Greek}\p{Cyrillic}\p{Han}\p{Cherokee}\p{Canadian_Abori
 _FOREIGN = rf"[[\p{{L}}\p{{M}}]--[{_BORROWED}]]{{2,}}+"
 # Real Greek marks the stress in each word.
 _GREEK = r"(?<!\p{Greek})(?=\p{Greek}*[άέήίόύώ])\p{Greek}{2,}+"
-_OTHER_WORD = regex.compile(rf"(?<![a-z])(?:{_FOREIGN}|{_GREEK})(?![a-z]) ?", regex.V1)
+# The digits of "garuda55" are no leetspeak.
+_NAME = rf"(?<= )[a-z]{{5,}}+{LUCKY_ENDING}"
+_OTHER_WORD = regex.compile(rf"(?<![a-z])(?:{_FOREIGN}|{_GREEK}|{_NAME})(?![a-z]) ?", regex.V1)
 
 
 class Reader:
