@@ -94,7 +94,7 @@ def cross_validate(method: Method, real: Examples) -> list[Result]:
 
 def report(name: str, results: Sequence[Result]) -> None:
     plain = [result for result in results if result.truth in SECTIONS]
-    print(f"{name}: accuracy {estimate(accuracy, plain):.3f}", end="")
+    print(f"{name}: accuracy {estimate(accuracy, plain):.4f}", end="")
     if plain[0].confidence is not None:
         sure = [result for result in plain if not result.needs_review]
         print(

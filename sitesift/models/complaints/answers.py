@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sitesift.models.complaints.written import SECTIONS
 from sitesift.models.heads import Floats
@@ -12,7 +13,16 @@ MAX_WORDS = 5
 MIN_SHARE = 0.3
 NO_COMPLAINT = "it does not read as a cybercrime complaint"
 FITS_BOTH = "it fits both sections"
+HARASSMENT = "it reads as stalking, threats or defamation, which may fall under neither section"
 UNSURE = "the section is in doubt"
+
+
+class Sign(NamedTuple):
+    complaint: float
+    """The chance that it is one."""
+    both: float
+    """The lesser of the chances of a computer offence and of obscene material."""
+    is_harassment_alone: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +38,14 @@ class ComplaintAnswer:
         return self.reason is not None
 
 
-def answer(labels: Sequence[str], chances: Floats, signs: Floats, words: dict[str, float]) -> ComplaintAnswer:
-    """`signs` are the chances of a complaint, of a computer offence, and of obscene material."""
-    complaint, *offences = signs.tolist()
+def answer(labels: Sequence[str], chances: Floats, sign: Sign, words: dict[str, float]) -> ComplaintAnswer:
     confidence, reason, doubt = float(chances.max()), None, 0.0
-    if complaint < 0.5:
-        reason, doubt = NO_COMPLAINT, 1 - complaint
-    elif min(offences) > 0.5 and set(SECTIONS) <= set(labels):
-        reason, doubt = FITS_BOTH, min(offences)
+    if sign.complaint < 0.5:
+        reason, doubt = NO_COMPLAINT, 1 - sign.complaint
+    elif sign.both > 0.5 and set(SECTIONS) <= set(labels):
+        reason, doubt = FITS_BOTH, sign.both
+    elif sign.is_harassment_alone and all(label.startswith(SECTIONS) for label in labels):
+        reason, doubt = HARASSMENT, 0.5
     elif confidence < SURE:
         reason = UNSURE
     # The chances assume that exactly one section fits.

@@ -31,8 +31,8 @@ class Hit(NamedTuple):
 
 
 class Concepts:
-    def __init__(self) -> None:
-        table = tomllib.loads((FOLDER / "concepts.toml").read_text(encoding="utf-8"))
+    def __init__(self, file: str) -> None:
+        table = tomllib.loads((FOLDER / f"{file}.toml").read_text(encoding="utf-8"))
         self.names = tuple(table)
         terms = [(place, term) for place, name in enumerate(table) for term in table[name].split(",")]
         self._concepts = [place for place, _ in terms]
@@ -65,8 +65,8 @@ class Concepts:
 
 
 @cache
-def concepts() -> Concepts:
-    return Concepts()
+def concepts(file: str = "concepts") -> Concepts:
+    return Concepts(file)
 
 
 def _pattern(term: str) -> str:

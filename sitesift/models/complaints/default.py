@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from sitesift.models.arrays import DamagedModel, arrays_of, build, check_like
-from sitesift.models.complaints.answers import ComplaintAnswer, answer
+from sitesift.models.complaints.answers import ComplaintAnswer, Sign, answer
 from sitesift.models.complaints.features import BUCKETS, CONCEPT_SCALE, Reading
+from sitesift.models.complaints.harassment import is_harassment_alone
 from sitesift.models.complaints.words import words_in
 from sitesift.models.heads import Floats, Linear, sigmoid
 from sitesift.models.recipes.base import ModelFile
@@ -33,8 +35,12 @@ class Signs:
         check_like(arrays_of(cls(np.ones(BUCKETS, np.float32), blank(3)), "signs."), model.arrays)
         return build(cls, model.arrays, "signs.")
 
-    def of(self, texts: Sequence[str]) -> Floats:
-        return sigmoid(self.linear(Reading.of(texts).rows(self.rarity)))
+    def of(self, reading: Reading, rows: csr_array) -> list[Sign]:
+        chances, alone = sigmoid(self.linear(rows)).tolist(), is_harassment_alone(reading)
+        return [
+            Sign(complaint, min(offences), harassment)
+            for (complaint, *offences), harassment in zip(chances, alone, strict=True)
+        ]
 
 
 def labels_of(model: ModelFile) -> list[str]:
@@ -64,7 +70,7 @@ class DefaultClassifier:
         rarity, sections = self.signs.rarity, self.sections
         reading = Reading.of(items)
         rows = reading.rows(rarity)
-        chances, signs = softmax(sections(rows), axis=1), sigmoid(self.signs.linear(rows))
+        chances, signs = softmax(sections(rows), axis=1), self.signs.of(reading, rows)
         of_words = reading.word_grams.multiply(rarity[None]) @ sections.weights[:BUCKETS]
         of_concepts = CONCEPT_SCALE * sections.weights[BUCKETS : BUCKETS + reading.strengths.shape[1]]
         answers = []

@@ -24,7 +24,8 @@ class Reading:
     """Of a batch of complaints. A word is worked out once however often it comes."""
 
     words: list[list[int]]
-    """For each complaint, its words in order, as rows of `word_grams`."""
+    """For each complaint, its words in order, as places in the next two."""
+    folded_words: list[str]
     word_grams: csr_array
     grams: csr_array
     hits: list[list[Hit]]
@@ -45,7 +46,7 @@ class Reading:
         cells = np.ones(len(owners), np.float32), (owners, buckets % BUCKETS)
         word_grams = csr_array(cells, shape=(len(known), BUCKETS)).sign()
         grams = (ones(words, len(known)) @ word_grams).sign()
-        return cls(words, word_grams, grams, hits, np.sqrt(counts.clip(max=MAX_TERMS)))
+        return cls(words, plain, word_grams, grams, hits, np.sqrt(counts.clip(max=MAX_TERMS)))
 
     def rarity(self) -> Floats:
         return np.asarray(1 + np.log((1 + len(self.words)) / (1 + self.grams.sum(axis=0))), np.float32)

@@ -14,9 +14,9 @@ from simplemma import lemmatize
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sitesift.models.arrays import DamagedModel, build
-from sitesift.models.complaints.answers import ComplaintAnswer, answer
+from sitesift.models.complaints.answers import ComplaintAnswer, Sign, answer
 from sitesift.models.complaints.default import Signs, labels_of
-from sitesift.models.complaints.features import ones
+from sitesift.models.complaints.features import Reading, ones
 from sitesift.models.complaints.words import folded, words_in
 from sitesift.models.heads import Floats, Linear
 from sitesift.models.modelfile import blamed_on
@@ -106,9 +106,11 @@ class PublishedClassifier:
             raise DamagedModel("it does not give a number for each section")
 
     def classify(self, items: Sequence[str]) -> list[ComplaintAnswer]:
-        return [self._answer(*each) for each in zip(items, self.signs.of(items), strict=True)]
+        reading = Reading.of(items)
+        signs = self.signs.of(reading, reading.rows(self.signs.rarity))
+        return list(map(self._answer, items, signs, strict=True))
 
-    def _answer(self, text: str, signs: Floats) -> ComplaintAnswer:
+    def _answer(self, text: str, sign: Sign) -> ComplaintAnswer:
         """A word's weight is what the answer loses without it."""
         row, spelt = np.zeros(len(self._columns), np.float32), dict[int, str]()
         for word in words_in(text):
@@ -120,7 +122,7 @@ class PublishedClassifier:
         rows[range(1, len(rows)), tried] = 0
         chances, *others = self._chances(rows)
         losses = [float((chances - other)[chances.argmax()]) for other in others]
-        return answer(self.labels, chances, signs, dict(zip(spelt.values(), losses, strict=False)))
+        return answer(self.labels, chances, sign, dict(zip(spelt.values(), losses, strict=False)))
 
     def _chances(self, rows: Floats) -> Floats:
         return np.asarray(softmax(self.bag.scale * self.ensemble(rows), axis=1))
