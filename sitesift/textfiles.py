@@ -76,6 +76,11 @@ def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
             text.detach()
 
 
+def filled_lines(stream: BinaryIO, name: str) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, each after its number."""
+    return (line for line in enumerate(read_lines(stream, name), 1) if line[1].strip())
+
+
 def _encoding_of(stream: BinaryIO, name: str) -> str:
     sample = _sample(stream)
     encoding = chardet.detect(

@@ -1,17 +1,19 @@
 """sitesift classify complaint"""
 
-from collections.abc import Iterator
-from itertools import batched
-from typing import Any
+from functools import partial
+from itertools import starmap
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sitesift.cli import options
+from sitesift.cli.batches import Line, classified, shown
 from sitesift.cli.finds import Find, print_and_queue, queue_options
 from sitesift.cli.output import say
-from sitesift.cli.reading import prompt_if_typed
 
-BATCH = 2000
+if TYPE_CHECKING:
+    from sitesift.models.complaints.answers import ComplaintAnswer
+
 COLUMNS = ("line", "input", "label", "confidence", "needs_review", "reason", "words", "urls")
 
 
@@ -30,36 +32,23 @@ def complaint(file: str, column: str | None, queue: bool, list_name: str, style:
     """
     from sitesift.crawler.lists.prose import read_prose
     from sitesift.crawler.mentions import find_addresses
-    from sitesift.textfiles import name_of, open_input
     from sitesift.workers.tasks import classifier_for
 
-    settings = options.current_settings(**flags)
-    classifier = classifier_for("complaint", settings)
+    def find(line: Line, said: ComplaintAnswer) -> Find:
+        (number, text), addresses = line, find_addresses(line[1])
+        urls = [each.url for each in addresses]
+        verdict = said.label, shown(said.confidence, style), said.needs_review, said.reason
+        if style == "table":
+            return (
+                number,
+                " ".join(text.split()),
+                *verdict,
+                ", ".join(said.words),
+                " ".join(urls),
+            ), addresses
+        return (number, text, *verdict, said.words, urls), addresses
 
-    def finds(lines: Iterator[tuple[int, str]]) -> Iterator[Find]:
-        batch = None
-        for batch in batched(lines, BATCH, strict=False):
-            for (line, text), said in zip(
-                batch, classifier.classify([text for _, text in batch]), strict=True
-            ):
-                addresses = find_addresses(text)
-                confidence, words, urls = said.confidence, said.words, [each.url for each in addresses]
-                if style == "table":
-                    shown: tuple[Any, ...] = (" ".join(text.split()), said.label, f"{confidence:.2f}")
-                    yield (
-                        (line, *shown, said.needs_review, said.reason, ", ".join(words), " ".join(urls)),
-                        addresses,
-                    )
-                else:
-                    yield (
-                        (line, text, said.label, confidence, said.needs_review, said.reason, words, urls),
-                        addresses,
-                    )
-        if batch is None:
-            say(f"Nothing to classify: {name_of(file)} is empty")
-
-    prompt_if_typed([file])
-    with open_input(file) as stream:
-        lines = read_prose(stream, name_of(file), column, say)
+    settings, read = options.current_settings(**flags), partial(read_prose, column=column, say=say)
+    with classified(file, lambda: classifier_for("complaint", settings).classify, read) as answers:
         notes = ("reason", "words", "urls")
-        print_and_queue(style, COLUMNS, finds(lines), notes, settings, list_name if queue else None)
+        print_and_queue(style, COLUMNS, starmap(find, answers), notes, settings, list_name if queue else None)
