@@ -15,8 +15,9 @@ from sitesift.models.heads import sigmoid
 from sitesift.models.model import STARTER, Model
 from sitesift.models.modelfile import read_model
 from sitesift.models.training.examples import written_rows
-from sitesift.models.training.fitting import fit_linear, fit_stack, forest_of, out_of_fold
+from sitesift.models.training.fitting import fit_linear, fit_stack, out_of_fold
 from sitesift.models.training.words import train_words
+from sitesift.models.trees import forest_of
 from sitesift.models.vocabulary import Vocabulary
 
 

@@ -18,6 +18,14 @@ class Trees(Forest):
         return np.asarray(self.shares[self.leaves(rows)].sum(axis=1))
 
 
+def forest_of(model: Any) -> Forest:
+    """A forest of two labels on at most 256 features, as the page model stores it."""
+    trees = _joined(_table(one.tree_, one.tree_.value[:, 0, 1]) for one in model.estimators_)
+    return Forest(
+        trees.roots, trees.features.astype(np.uint8), trees.thresholds, trees.children, trees.shares
+    )
+
+
 def from_forest(estimators: list[Any]) -> Trees:
     """A random forest's `estimators_`, or one tree. The scores are chances."""
     return _joined(_table(one.tree_, one.tree_.value[:, 0] / len(estimators)) for one in estimators)

@@ -26,6 +26,7 @@ from sitesift.models.heads import (
     tf_idf,
 )
 from sitesift.models.ngrams import BUCKETS
+from sitesift.models.trees import forest_of
 
 FOLDS = 5
 TREES = 60
@@ -108,22 +109,6 @@ def _fit_forest(rows: Floats, targets: Targets) -> Forest:
     used = weights > 0
     learner = ExtraTreesClassifier(TREES, min_samples_leaf=4, max_features=0.3, random_state=0, n_jobs=-1)
     return forest_of(learner.fit(rows[used], answers[used], weights[used]))
-
-
-def forest_of(learner: ExtraTreesClassifier) -> Forest:
-    trees = [member.tree_ for member in learner.estimators_]
-    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-    children = []
-    for root, tree in zip(roots, trees, strict=True):
-        pairs = np.column_stack([tree.children_left, tree.children_right])
-        children.append(root + np.where(pairs < 0, np.arange(tree.node_count)[:, None], pairs))
-    return Forest(
-        roots.astype(np.int32),
-        np.concatenate([tree.feature.clip(0) for tree in trees]).astype(np.uint8),
-        np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
-        np.concatenate(children).astype(np.int32),
-        np.concatenate([tree.value[:, 0, 1] for tree in trees]).astype(np.float32),
-    )
 
 
 def _linear(weights: Any, bias: Any) -> Linear:
