@@ -23,11 +23,12 @@ from sitesift.crawler.lists.prose import read_prose
 from sitesift.errors import SitesiftError
 from sitesift.models import trees
 from sitesift.models.complaints import calibration, fitting
-from sitesift.models.complaints.answers import FITS_BOTH, NO_COMPLAINT
+from sitesift.models.complaints.answers import FITS_BOTH, HARASSMENT, NO_COMPLAINT
 from sitesift.models.complaints.features import Reading
 from sitesift.models.modelfile import from_bytes, read_starter, to_bytes
 from sitesift.models.tasks.base import Course
 from sitesift.models.tasks.complaint import TASK
+from sitesift.workers.datasets import Dataset
 
 FRAUD = "Sir, a caller took my OTP, and Rs.9000 was debited"
 OBSCENE = "he sends me Vulgarr pictures"
@@ -84,6 +85,13 @@ def test_review(starter):
     answers = starter.classify(texts)
     assert [said.reason for said in answers] == [NO_COMPLAINT] * 4 + [FITS_BOTH]
     assert max(said.confidence for said in answers) < 0.75
+
+
+def test_harassment_goes_to_review_unless_it_comes_with_an_offence(starter):
+    hounded = ["Someone spreads rumuors about me on Facebook", "kisi ne whatsapp pe dhamki di"]
+    answers = starter.classify([*hounded, f"{hounded[0]} after hacking my account"])
+    assert [said.reason for said in answers] == [HARASSMENT, HARASSMENT, None]
+    assert max(said.confidence for said in answers[:2]) <= 0.75
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -161,6 +169,8 @@ A, B = "He rang, and I paid", "two\n\nparagraphs of it"
         ("-", f'Complaint ID,Complaint text\n1,"{A}"\n2,\n#3,"{B}"\n', None, [A, "", B]),
         ("a.csv", f'Complaints;;\n\nNo;Incident details;Name\n1;{A};x\n;;\n2;"{B}";y\n', None, [A, B]),
         ("a.csv", f'sep=;\nNo;Story\n1;{A}\n2;"{B}"\n', "story", [A, B]),
+        ("-", f'```csv\nNo,Complaint\n1,"{A}"\n```\n', None, [A]),
+        ("-", f"```\n{A}\n```\n", None, [A]),
         ("a.tsv", f"1\t{A}\n2\t{A}\n", "2", [A, A]),
         (
             "a.xlsx",
@@ -170,7 +180,7 @@ A, B = "He rang, and I paid", "two\n\nparagraphs of it"
         ),
         ("a.xlsx", workbook([[A], [B]]), None, [A, B]),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_files(name, content, column, texts):
     stream = io.BytesIO(content.encode("utf-16") if isinstance(content, str) else content)
@@ -191,6 +201,27 @@ def test_doubtful_tables_are_refused_unquoted(content, column, cause):
     with pytest.raises(SitesiftError, match=cause) as refusal:
         list(read_prose(io.BytesIO(content.encode()), "a.csv", column, print))
     assert "rang" not in str(refusal.value)
+
+
+def test_a_training_table_keeps_hashtags_and_knows_a_section_however_written(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "text,section\n# a note, no row\n#MeToo he sent it,Section 67\nhacked,66.0\ncheated,u/s 66D\n"
+    )
+    examples = Dataset("complaint", str(path), None).examples
+    assert [(one.item, one.label) for one in examples] == [
+        ("#MeToo he sent it", "67"),
+        ("hacked", "66"),
+        ("cheated", "66D"),
+    ]
+
+
+def test_the_end_of_an_unquoted_complaint_is_not_taken_for_its_section(tmp_path):
+    (path := tmp_path / "a.csv").write_text(f"text,section\n{A},66\n")
+    with pytest.raises(SitesiftError, match="line 2 has more cells") as refusal:
+        Dataset("complaint", str(path), None)
+    assert "paid" not in str(refusal.value)
+    with pytest.raises(SitesiftError, match="cannot read"):
+        Dataset("complaint", str(tmp_path), None)
 
 
 def test_command_queues_urls_and_keeps_no_text(home):

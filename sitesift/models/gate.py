@@ -25,9 +25,10 @@ def rule(new: Results, active: Results, active_version: str, things: str = "page
     if reason := _too_few(new, normal, things):
         return Ruling(Decision.UNDECIDED, reason, figures if new else None)
     facts = (
-        f"on {len(new):,} frozen {things}, macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}, "
-        f"false alarms {ours['false_alarms']} against {theirs['false_alarms']}"
+        f"on {len(new):,} frozen {things}, macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}"
     )
+    if normal:
+        facts += f", false alarms {ours['false_alarms']} against {theirs['false_alarms']}"
     if ours["macro_f1"] <= theirs["macro_f1"]:
         return Ruling(Decision.REFUSED, f"no better than {active_version}: {facts}", figures)
     if ours["false_alarms"] > theirs["false_alarms"]:

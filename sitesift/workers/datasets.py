@@ -1,6 +1,8 @@
 """A user's labelled texts or pictures, from a table or from a folder for each label."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +28,8 @@ COLUMNS = {
 }
 TEXT = {"text": ("text", "headline", "complaint", "description", "input", "title")}
 FILE = {"file": ("file", "path", "image", "filename", "file name", "input")}
+# "Section 66", "u/s 66" and a spreadsheet's "66.0" are all 66.
+_AROUND_A_SECTION = re.compile(r"^(?:section|sec\.?|u/s)\s*(?=\d)|(?<=\d)\.0?$", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -40,7 +44,8 @@ class Dataset:
     """Each example stands as a page in the frozen set's books, with its place as the id."""
 
     def __init__(self, task: str, source: str, progress: Progress) -> None:
-        reader = _in_folders(Path(source)) if Path(source).is_dir() else _in_table(source, task)
+        is_folder = task in IMAGE_TASKS and Path(source).is_dir()
+        reader = _in_folders(Path(source)) if is_folder else _in_table(source, task)
         rows = _checked(list(reader), task, name_of(source))
         self.examples: Sequence[Example[Any]] = task_named(task).examples(
             [row.item for row in rows], [row.label for row in rows], progress
@@ -71,13 +76,19 @@ def _in_table(file: str, task: str) -> Iterator[_Row]:
     names = FILE if task in IMAGE_TASKS else TEXT
     with open_input(file) as stream:
         records = read_named(stream, name_of(file), Layout(names | COLUMNS, (*names, "label")), MAX_ROWS)
+    # The rest of such a text would be taken for its label, and then be shown and stored.
+    cut = (record.line for record in records if record.overflows)
+    refuse_faults(
+        name_of(file), [f"line {line} has more cells than the header: put its text in quotes" for line in cut]
+    )
     for record in records:
         if not record.skipped:
             cells = record.cells
             item = cells.get("text") or (
                 cells.get("file") and folder_of(file) / cells["file"].replace("\\", "/")
             )
-            yield _Row(f"line {record.line}", item, cells["label"], cells["group"], cells["split"].lower())
+            label = _AROUND_A_SECTION.sub("", unicodedata.normalize("NFKC", cells["label"]))
+            yield _Row(f"line {record.line}", item, label, cells["group"], cells["split"].lower())
 
 
 def _in_folders(top: Path) -> Iterator[_Row]:

@@ -10,7 +10,7 @@ from sitesift.crawler.lists.columns import MAX_TITLE_ROWS, Row
 from sitesift.crawler.lists.delimited import DELIMITERS, split_rows
 from sitesift.crawler.lists.workbooks import SIGNATURE, sheets_of
 from sitesift.errors import SitesiftError
-from sitesift.textfiles import read_lines
+from sitesift.textfiles import filled_lines
 
 
 class Record(NamedTuple):
@@ -20,6 +20,8 @@ class Record(NamedTuple):
     """By column. One that the file lacks is empty."""
     skipped: str | None = None
     """Why the line holds no data."""
+    overflows: bool = False
+    """Whether a line of text has cells beyond the header's, as when a comma is not in quotes."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def read_named(stream: BinaryIO, name: str, layout: Layout, limit: int) -> list[
         with sheets_of(stream, name) as sheets:
             records = list(islice((one for rows in sheets for one in _records(rows, layout)), limit + 1))
     else:
-        records = list(islice(_records(_text_rows(stream, name, layout), layout), limit + 1))
+        records = list(islice(_records(_text_rows(stream, name, layout), layout, is_text=True), limit + 1))
     if len(records) > limit:
         raise SitesiftError(f"{name} has more than {limit:,} rows")
     if not any(record.skipped == "the header" for record in records):
@@ -57,13 +59,13 @@ def read_named(stream: BinaryIO, name: str, layout: Layout, limit: int) -> list[
 
 
 def _text_rows(stream: BinaryIO, name: str, layout: Layout) -> Iterator[Row]:
-    lines = (line for line in enumerate(read_lines(stream, name), 1) if line[1].strip())
+    lines = filled_lines(stream, name)
     top = list(islice(lines, MAX_TITLE_ROWS))
     fitting = (mark for mark in DELIMITERS if any(map(layout.places, split_rows(top, mark))))
     return split_rows(chain(top, lines), next(fitting, ","))
 
 
-def _records(rows: Iterator[Row], layout: Layout) -> Iterator[Record]:
+def _records(rows: Iterator[Row], layout: Layout, *, is_text: bool = False) -> Iterator[Record]:
     header, places = None, None
     for row in rows:
         if header is None and (places := layout.places(row)):
@@ -72,8 +74,14 @@ def _records(rows: Iterator[Row], layout: Layout) -> Iterator[Record]:
             yield Record(row.number, row.text, skipped="not under a header")
         elif row.cells == header.cells:
             yield Record(row.number, row.text, skipped="the header")
-        elif row.is_comment or not "".join(row.cells).strip("-:"):
+        elif (row.is_comment and not _is_hashtag(row, places)) or not "".join(row.cells).strip("-:"):
             yield Record(row.number, row.text, skipped="a comment" if row.is_comment else "an empty row")
         else:
             cells = {column: row.cell(place) for column, place in places.items()}
-            yield Record(row.number, row.text, dict.fromkeys(layout.names, "") | cells)
+            overflows = is_text and any(row.cells[len(header.cells) :])
+            yield Record(row.number, row.text, dict.fromkeys(layout.names, "") | cells, overflows=overflows)
+
+
+def _is_hashtag(row: Row, places: Mapping[str, int]) -> bool:
+    """A text such as "#1 casino" is no comment."""
+    return places.get("text") == 0 and row.filled > 1 and not row.cell(0).startswith("# ")

@@ -21,6 +21,7 @@ _NOUNS = (
 )
 _EVIDENT = re.compile(rf"(?:(?:{_NOUNS}|brief|case|crime|victim|full|additional|of|the|का)s? ?)+")
 _NOT_PROSE = re.compile(r"[^\w\u0900-\u097f]+|_+|(?<=[a-z])(?=[A-Z])")
+_FENCE = re.compile(r"\s*```\w*\s*")
 
 type Say = Callable[[str], None]
 
@@ -30,7 +31,7 @@ def read_prose(stream: BinaryIO, name: str, column: str | None, say: Say) -> Ite
     stream.seek(0)
     if stream.read(len(SIGNATURE)) == SIGNATURE:
         return _in_workbook(stream, name, column, say)
-    lines = enumerate(read_lines(stream, name), 1)
+    lines = (line for line in enumerate(read_lines(stream, name), 1) if not _FENCE.fullmatch(line[1]))
     top = list(islice(lines, SAMPLE_LINES))
     tables = {mark: [row for row in split_rows(top, mark) if row.filled] for mark in DELIMITERS}
     mark = max(tables, key=lambda mark: _fit(tables[mark], column))
