@@ -4,7 +4,7 @@ BIN := .venv/bin
 CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
 
-.PHONY: demo test cluster setup system lock starter accuracy learning scaling
+.PHONY: demo test cluster setup system lock starter accuracy learning scaling bench
 .NOTPARALLEL:
 
 demo: setup
@@ -51,6 +51,10 @@ starter: setup
 accuracy: setup
 	scripts/offline.sh $(BIN)/python -m benchmarks.accuracy --data "$(DATA)"
 	scripts/offline.sh $(BIN)/python -m benchmarks.languages --data "$(DATA)"
+
+bench: setup
+	@scripts/system.sh servers
+	scripts/offline.sh $(BIN)/python -m benchmarks.speed --data "$(DATA)" $(OPTIONS)
 
 scaling: setup
 	@scripts/system.sh servers

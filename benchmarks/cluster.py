@@ -26,12 +26,8 @@ class Cluster:
         self.folder = self._new_folder()
         self.postgres = stack.enter_context(Postgres(self._new_folder()))
         self.redis = stack.enter_context(Redis(self.folder))
-        self._variables = {
-            "database_url": self.postgres.create_database(),
-            "broker_url": self.redis.url(),
-            "allow_address": "127.0.0.1",
-            "log_format": "json",
-        }
+        self.addresses = {"database_url": self.postgres.create_database(), "broker_url": self.redis.url()}
+        self._variables = self.addresses | {"allow_address": "127.0.0.1", "log_format": "json"}
         self.settings = Settings.model_validate(self._variables)
         self.engine = engine_for(self.settings)
         stack.callback(self.engine.dispose)

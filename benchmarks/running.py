@@ -26,9 +26,13 @@ def require_offline() -> None:
         sys.exit("The corpus is only rendered without a network: run this through scripts/offline.sh")
 
 
-def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> Run:
+def environment_with(**settings: object) -> dict[str, str]:
+    """These settings, and none of the user's."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SITESIFT_")}
-    environment |= {f"SITESIFT_{name.upper()}": str(value or "") for name, value in settings.items()}
+    return environment | {f"SITESIFT_{name.upper()}": str(value or "") for name, value in settings.items()}
+
+
+def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> Run:
     command = [
         sys.executable,
         "-m",
@@ -39,7 +43,7 @@ def run_sitesift(*arguments: object, rows: bool = True, **settings: object) -> R
     ]
     started, peak = time.monotonic(), 0
     with tempfile.TemporaryFile() as output:
-        process = psutil.Popen(command, stdout=output, env=environment)
+        process = psutil.Popen(command, stdout=output, env=environment_with(**settings))
         while process.poll() is None:
             peak = max(peak, memory_of(process))
             with suppress(psutil.TimeoutExpired):

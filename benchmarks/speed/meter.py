@@ -23,6 +23,8 @@ PARTS = {
     "postgres": "PostgreSQL and Redis",
     "redis": "PostgreSQL and Redis",
     "-m sitesift": "command",
+    "speed.stock": "crawler",
+    "speed.bare": "crawler",
 }
 
 
