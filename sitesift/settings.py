@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -30,6 +31,11 @@ CONFIG_VARIABLE = PREFIX + "CONFIG"
 SECRETS = ("database_url", "broker_url", "console_password", "export_token", "proxy")
 LOCATIONS = ("home", "browser", "model", "ocr_dir")
 LEARN_AFTER = 500
+# A browser's main thread does about a sixth of the work of a visit.
+CORES_PER_CRAWLER = 6
+# Of the whole machine's memory, so the models' share is in it.
+BYTES_PER_BUSY_TAB = 350 * 2**20
+MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 def _split_commas(value: Any) -> list[str]:
@@ -107,11 +113,25 @@ class Settings(BaseModel):
     learn_after: int = Field(default=LEARN_AFTER, ge=1, le=10**9)
 
     @property
-    def tab_count(self) -> int:
-        """A tab mostly waits, so a core can serve several."""
-        return self.tabs or min(4 * cores(), 24)
+    def busy_tabs(self) -> int:
+        """In each crawler. Even on a quick site a tab mostly waits, so a core can serve several."""
+        return self.tabs or max(2, min(4 * min(cores(), CORES_PER_CRAWLER), memory() // BYTES_PER_BUSY_TAB))
+
+    @property
+    def open_tabs(self) -> int:
+        """The others are blank, and wait for a server that is slow to answer."""
+        return self.tabs or 3 * self.busy_tabs
 
 
+@cache
+def memory() -> int:
+    """The bytes that this process may use, a container's limit included."""
+    limits = [path.read_text().strip() for path in MEMORY_LIMITS if path.exists()]
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([total, *(int(limit) for limit in limits if limit != "max")])
+
+
+@cache
 def cores() -> int:
     """Those that this process may use, a container's quota included."""
     from joblib import cpu_count  # It imports NumPy, which most commands do without.

@@ -78,6 +78,9 @@ def pages(other):
             content_type="application/xhtml+xml",
         ),
         "tall": page('<div style="height:100000px"></div>the very end'),
+        "tall-pictured": page(
+            '<hr style="height:9999px"><canvas height=50 style="position:absolute;top:1000px"></canvas>'
+        ),
         "odd-title": page(r"<script>document.title = '<b>=CMD()\0\ud800\x1b[2J'</script>"),
         "frames": page(
             f'<iframe src=/outer></iframe><iframe src="{other.url("/framed")}"></iframe>'
@@ -167,6 +170,10 @@ def test_xhtml(crawl):
 def test_a_tall_page_is_read_whole_and_pictured_in_part(crawl):
     assert crawl["tall"].document.visible_text.endswith("the very end")
     assert screenshot(crawl["tall"]).size == (1280, 2400)
+
+
+def test_the_screenshot_ends_with_the_last_picture(crawl):
+    assert screenshot(crawl["tall-pictured"]).size == (1280, 1050)
 
 
 def test_an_odd_title_is_text_that_a_database_accepts(crawl):

@@ -39,13 +39,13 @@ def work(settings: Settings, roles: Sequence[str]) -> None:
     from sitesift.db.engine import open_database
     from sitesift.workers.chores import doing_chores
     from sitesift.workers.crawl import CrawlPlan
-    from sitesift.workers.crew import Crew, analyse_posts, crawl_post, learn_post
+    from sitesift.workers.crew import Crew, analyse_posts, crawl_posts, learn_post
     from sitesift.workers.duty import in_cluster
 
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
     if "crawl" in roles:
         warn_without_cjk_font()
-        posts.append(crawl_post(settings, CrawlPlan()))
+        posts += crawl_posts(settings, CrawlPlan())
     if "learn" in roles:
         posts.append(learn_post(settings))
     clustered, engine = in_cluster(settings), open_database(settings)

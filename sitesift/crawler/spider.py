@@ -52,7 +52,7 @@ class SiteSpider(Spider):
         self.fatal: BaseException | None = None
 
     async def start(self) -> AsyncIterator[Request]:
-        self._watchdog = asyncio.create_task(watch_memory(self._options.tab_count))
+        self._watchdog = asyncio.create_task(watch_memory(self._options.busy_tabs))
         try:
             if not self._archives:
                 await self._check_network()
@@ -79,7 +79,7 @@ class SiteSpider(Spider):
             self._network_checked = True
 
     async def _take(self) -> list[Job]:
-        tabs = self._options.tab_count
+        tabs = self._options.busy_tabs
         busy = sum(not visit.stalled for visit in self._visits)
         room = min(tabs - busy, tabs * VISITS_PER_TAB - len(self._visits))
         return await asyncio.to_thread(self._feed.take, room) if room > 0 else []
@@ -124,12 +124,12 @@ def crawl(feed: Feed, archives: Mapping[str, Archive], settings: Settings) -> No
             "SPIDER_MIDDLEWARES_BASE": {},
             "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter",
             # The queue keeps the pace for each host, across all crawlers.
-            "CONCURRENT_REQUESTS": settings.tab_count * VISITS_PER_TAB,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": settings.tab_count * VISITS_PER_TAB,
+            "CONCURRENT_REQUESTS": settings.busy_tabs * VISITS_PER_TAB,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": settings.busy_tabs * VISITS_PER_TAB,
             "DOWNLOAD_DELAY": 0,
             "LOG_INSTALL_ROOT_HANDLER": False,
             "PLAYWRIGHT_LAUNCH_OPTIONS": launch_options(settings),
-            "SITESIFT_TABS": settings.tab_count,
+            "SITESIFT_TABS": settings.open_tabs,
             "SITESIFT_DEADLINE": settings.deadline,
         },
     )

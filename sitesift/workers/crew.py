@@ -5,15 +5,15 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Self
 
-import psutil
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
-from sitesift.settings import Settings, cores
+from sitesift.settings import CORES_PER_CRAWLER, Settings, cores, memory
 from sitesift.workers.analyse import run_analyser
 from sitesift.workers.child import Child, Post
 from sitesift.workers.crawl import CrawlPlan, run_crawler
@@ -25,11 +25,14 @@ logger = logging.getLogger(__name__)
 DRAIN_SECONDS = 10
 # A worker that dies this often within five minutes, with no page in hand to blame, is broken.
 MAX_IDLE_DEATHS = 4
-ANALYSER_BYTES = 2 * 2**30
+# Of the machine's memory, for each worker: its own, and that of the workers that it keeps busy.
+ANALYSER_BYTES, CRAWLER_BYTES = 4 * 2**30, 8 * 2**30
 
 
-def crawl_post(settings: Settings, plan: CrawlPlan) -> Post:
-    return Post("crawl", run_crawler, (settings, plan))
+def crawl_posts(settings: Settings, plan: CrawlPlan, pages: float = inf) -> list[Post]:
+    """No more than the machine can hold, or the pages keep busy. A user who sets `tabs` gets that many."""
+    count = min(cores() / CORES_PER_CRAWLER, memory() / CRAWLER_BYTES, pages / settings.busy_tabs)
+    return [Post("crawl", run_crawler, (settings, plan))] * (1 if settings.tabs else max(1, round(count)))
 
 
 def learn_post(settings: Settings) -> Post:
@@ -38,7 +41,7 @@ def learn_post(settings: Settings) -> Post:
 
 def analyse_posts(settings: Settings, run: str | None) -> list[Post]:
     """Half the cores go to analysis, two threads to a process, as far as memory allows."""
-    count = max(1, min(cores() // 4, psutil.virtual_memory().available // ANALYSER_BYTES - 1, 4))
+    count = max(1, min(cores() // 4, memory() // ANALYSER_BYTES, 4))
     return [Post("analyse", run_analyser, (settings, run, min(cores(), 2)))] * (settings.analysers or count)
 
 

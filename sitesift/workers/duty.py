@@ -11,7 +11,7 @@ from sitesift.db.engine import database_url
 from sitesift.errors import SitesiftError
 from sitesift.settings import Settings
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.2
 # A task ends after this long even if work is left, so that Flower shows progress.
 STINT_SECONDS = 60
 

@@ -18,7 +18,7 @@ from sitesift.db.transactions import transact
 from sitesift.settings import Settings
 from sitesift.workers.child import Post
 from sitesift.workers.crawl import CrawlPlan, route_of
-from sitesift.workers.crew import Crew, analyse_posts, crawl_post
+from sitesift.workers.crew import Crew, analyse_posts, crawl_posts
 from sitesift.workers.discovery import Found, discover
 from sitesift.workers.duty import in_cluster
 from sitesift.workers.intake import Intake, Receipt
@@ -71,12 +71,12 @@ class Scan:
     def _posts(self, stages: set[Stage]) -> list[Post]:
         if self._clustered:
             plan = CrawlPlan(self._run, self._intake.archives, live=False)
-            return [crawl_post(self._settings, plan)] if Stage.REPLAY in stages else []
+            return crawl_posts(self._settings, plan, len(self.pages)) if Stage.REPLAY in stages else []
         # The models take longest to load, so they start first.
         posts = analyse_posts(self._settings, self._run)
         if stages != {Stage.ANALYSE}:
             plan = CrawlPlan(self._run, self._intake.archives, live=Stage.CAPTURE in stages)
-            posts.append(crawl_post(self._settings, plan))
+            posts += crawl_posts(self._settings, plan, len(self.pages))
         return posts
 
     def _say_who_is_missing(self, left: dict[Stage, int]) -> None:
@@ -114,8 +114,8 @@ def capture_archives(engine: Engine, settings: Settings, intake: Intake) -> Gene
         left = transact(engine, partial(runs.jobs_left, run=intake.run))
         return left if Stage.REPLAY in left else {}
 
-    if to_replay():
-        with Crew(engine, [crawl_post(settings, plan)]) as crew:
+    if waiting := to_replay():
+        with Crew(engine, crawl_posts(settings, plan, waiting[Stage.REPLAY])) as crew:
             yield from (left[Stage.REPLAY] for left in _follow(crew, to_replay))
 
 
@@ -131,5 +131,6 @@ def _follow(crew: Crew, count_jobs: Callable[[], dict[Stage, int]]) -> Iterator[
     while left := count_jobs():
         yield left
         crew.watch()
-        # Counting takes longer in a long queue, where it also matters less.
-        time.sleep(min(POLL_SECONDS + sum(left.values()) / 50_000, 5))
+        # Only the end must be noticed at once, and counting takes longer in a long queue.
+        pages = sum(left.values())
+        time.sleep(min(POLL_SECONDS * pages, 1 + pages / 50_000, 5))

@@ -9,6 +9,7 @@ import asyncio
 import re
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from playwright.async_api import CDPSession
@@ -38,6 +39,8 @@ class Navigation:
         self.failure: DialError | None = None
         """Why the last navigation brought no page."""
         self.under_way = False
+        self.asked_at: float | None = None
+        """When the request that still awaits its answer was sent."""
         self.ended = False
         """No further navigation is let through."""
         self.held: Served | None = None
@@ -75,10 +78,11 @@ class Navigation:
             detail = f"still redirecting after {len(self.chain)} hops"
             await self._fail(request, DialError(State.REDIRECT_LOOP, detail))
         else:
-            self.under_way = True
+            self.under_way, self.asked_at = True, monotonic()
             await request.let_through()
 
     async def _on_error(self, request: Paused) -> None:
+        self.asked_at = None
         self.chain.append(Hop(request.url, None))
         failure = self._gate.failure_of(host_of(request.url), port_of(request.url))
         if not failure and self._gate.is_cut:
@@ -89,6 +93,7 @@ class Navigation:
             await request.let_through()  # Only the failed navigation tells the precise error.
 
     async def _on_answer(self, request: Paused, served: Served) -> None:
+        self.asked_at = None
         self.chain.append(Hop(served.url, served.status))
         if served.location and OTHER_SCHEME.match(served.location):
             self.chain.append(Hop(served.location, None))

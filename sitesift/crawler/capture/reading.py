@@ -55,6 +55,14 @@ class Reading:
     def thin(self) -> bool:
         return self.substance < THIN_TEXT
 
+    @property
+    def pictured_height(self) -> int:
+        """Below its last picture a page has only text that has been read, and pixels are costly."""
+        boxes = [each.box for each in self.document.pictures] + [
+            each.box for each in self.document.font_samples
+        ]
+        return max(HEIGHT, max((box.y + box.height for box in boxes), default=self.height))
+
 
 async def read_page(session: CDPSession) -> Reading:
     tree = (await session.send("Page.getFrameTree"))["frameTree"]
@@ -85,7 +93,7 @@ async def take_screenshot(session: CDPSession, height: int) -> bytes:
             "format": "jpeg",
             "quality": 75,
             "optimizeForSpeed": True,
-            "captureBeyondViewport": height > HEIGHT,
+            "captureBeyondViewport": page["height"] > HEIGHT,  # It may have scrolled.
             "clip": {"x": 0, "y": 0, "width": min(page["width"], WIDTH), "height": height, "scale": 1},
         },
     )

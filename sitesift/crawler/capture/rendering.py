@@ -33,8 +33,8 @@ class Snapshot:
 
 
 class Rendering:
-    def __init__(self, context: BrowserContext, tab: Tab) -> None:
-        self._context, self._tab = context, tab
+    def __init__(self, context: BrowserContext, tab: Tab, full_height: bool) -> None:
+        self._context, self._tab, self._full_height = context, tab, full_height
         self._navigation, self._gate, self._schedule = tab.navigation, tab.gate, tab.schedule
         self._best: Snapshot | None = None
         self._hung = False
@@ -80,9 +80,7 @@ class Rendering:
         if not (best.reading.thin and is_abandoned(tab)):
             async with tab.until(monotonic() + self._schedule.busy if doubtful else self._schedule.done_by):
                 if await paints(tab):
-                    best.screenshot = await tab.insist(
-                        lambda: take_screenshot(tab.session, best.reading.height)
-                    )
+                    best.screenshot = await tab.insist(lambda: self._photograph(tab, best.reading))
         if not (doubtful or best.screenshot):
             self._gate.cut()  # What the page asks for is what keeps it from painting.
         if doubtful or not best.screenshot:
@@ -98,7 +96,12 @@ class Rendering:
                 if rival is None or _improves_on(rival, snapshot.reading):
                     self._best = snapshot
                     self._navigation.notes.append("read with scripts off")
-                    snapshot.screenshot = await take_screenshot(tab.session, snapshot.reading.height)
+                    snapshot.screenshot = await self._photograph(tab, snapshot.reading)
+
+    async def _photograph(self, tab: Tab, reading: Reading) -> bytes:
+        return await take_screenshot(
+            tab.session, reading.height if self._full_height else reading.pictured_height
+        )
 
     async def _read_without_scripts(self, tab: Tab, served: Served) -> Reading:
         tab.navigation.held = served

@@ -13,7 +13,7 @@ from sitesift.crawler.capture.tab import Tab
 PATIENCE = {"load": 2, "DOMContentLoaded": 5}
 # Seconds to wait for a script to fill a blank page, and for one that counts down to a redirect.
 BLANK_PATIENCE, COUNTDOWN_PATIENCE = 2.5, 6.5
-REREAD_SECONDS = 0.5
+POLL_SECONDS, REREAD_SECONDS = 0.05, 0.5
 SHORT_TEXT = 500
 
 
@@ -53,7 +53,7 @@ async def paints(tab: Tab) -> bool:
 async def wait(condition: Callable[[], bool], seconds: float = float("inf")) -> None:
     until = monotonic() + seconds
     while not condition() and monotonic() < until:
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def is_parsed(tab: Tab) -> bool:

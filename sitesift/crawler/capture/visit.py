@@ -22,7 +22,7 @@ from sitesift.records import Capture, Job, Profile, State
 from sitesift.settings import Settings
 
 MAX_VISIT_BYTES = 64 * 2**20
-SLOW_DIAL = 0.3
+SLOW_DIAL, SLOW_ANSWER = 0.3, 1
 
 ContextOpener = Callable[[str, Profile], AbstractAsyncContextManager[BrowserContext]]
 
@@ -34,11 +34,16 @@ class Visit:
         self._network = Replay(archive) if archive else internet
         self._seconds_left = settings.deadline
         self._dialling_since: float | None = None
+        self._tab: Tab | None = None
 
     @property
     def stalled(self) -> bool:
-        """Still waiting for DNS or a connection, which needs no tab."""
-        return self._dialling_since is not None and monotonic() - self._dialling_since > SLOW_DIAL
+        """Kept waiting for DNS, a connection or a document, which takes nothing from the cores."""
+        waits = (
+            (self._dialling_since, SLOW_DIAL),
+            (self._tab and self._tab.navigation.asked_at, SLOW_ANSWER),
+        )
+        return any(since and monotonic() - since > slow for since, slow in waits)
 
     async def run(self, open_context: ContextOpener) -> Capture:
         """Raises DialError only when the fault is on our side of the network."""
@@ -65,15 +70,17 @@ class Visit:
                 async with open_context(gate.proxy_url, profile) as context:
                     if self._settings.robots and not self._archive:
                         with self._timed():
-                            tab = await Tab.open(context, gate, self._seconds_left / 4, profile)
-                            await check_robots(tab, url)
+                            self._tab = await Tab.open(context, gate, self._seconds_left / 4, profile)
+                            await check_robots(self._tab, url)
                     with self._timed():
-                        tab = await Tab.open(context, gate, self._seconds_left, profile)
-                        return await Rendering(context, tab).capture(url)
+                        self._tab = await Tab.open(context, gate, self._seconds_left, profile)
+                        return await Rendering(context, self._tab, self._settings.full_ocr).capture(url)
             except DialError as failure:
                 if failure.ours:
                     raise
                 return Capture(url, failure.state, (str(failure),), passing=failure.passing)
+            finally:
+                self._tab = None
 
     async def _dial(self, gate: Gate, url: str) -> None:
         """A dead host is found out here, before it costs a browser context."""

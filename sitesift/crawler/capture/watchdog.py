@@ -1,7 +1,11 @@
 """Ends a part of the browser that takes too much memory, before it takes the machine's."""
 
 import asyncio
+import os
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from operator import itemgetter
 
 import psutil
 
@@ -19,17 +23,29 @@ async def watch_memory(tabs: int) -> None:
 
 def _trim(room: int) -> None:
     """The smallest tabs get the room. A lost tab is rescued, and a lost browser's visits are made again."""
-    renderers = []
-    for process in psutil.Process().children(recursive=True):
+    sizes = sorted(_sizes(), key=itemgetter(0))
+    if sum(size for size, _ in sizes) <= MAX_PROCESS_BYTES:
+        return
+    for size, process in sizes:
         with suppress(psutil.Error):
-            memory, command = process.memory_info(), " ".join(process.cmdline())
-            size = memory.rss - getattr(memory, "shared", 0)
-            if size > MAX_PROCESS_BYTES and ("--type=" in command or "--remote-debugging-pipe" in command):
+            command = " ".join(process.cmdline())
+            is_tab = "--type=renderer" in command
+            room -= size if is_tab else 0
+            is_browser = "--type=" in command or "--remote-debugging-pipe" in command
+            if (is_tab and room < 0) or (is_browser and size > MAX_PROCESS_BYTES):
                 process.kill()
-            elif "--type=renderer" in command:
-                renderers.append((size, process))
-    for size, process in sorted(renderers, key=lambda renderer: renderer[0]):
-        room -= size
-        if room < 0:
-            with suppress(psutil.Error):
-                process.kill()
+
+
+def _sizes() -> Iterator[tuple[int, psutil.Process]]:
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if _is_ours(process):
+                memory = process.memory_info()
+                yield memory.rss - getattr(memory, "shared", 0), process
+
+
+@lru_cache(maxsize=2**14)
+def _is_ours(process: psutil.Process) -> bool:
+    """Asked once for each: to list our children is to read about every process on the machine."""
+    parent = process.parent()
+    return parent is not None and (parent.pid == os.getpid() or _is_ours(parent))
