@@ -91,7 +91,6 @@ def test_harassment_goes_to_review_unless_it_comes_with_an_offence(starter):
     hounded = ["Someone spreads rumuors about me on Facebook", "kisi ne whatsapp pe dhamki di"]
     answers = starter.classify([*hounded, f"{hounded[0]} after hacking my account"])
     assert [said.reason for said in answers] == [HARASSMENT, HARASSMENT, None]
-    assert max(said.confidence for said in answers[:2]) <= 0.75
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

@@ -45,7 +45,7 @@ def answer(labels: Sequence[str], chances: Floats, sign: Sign, words: dict[str, 
     elif sign.both > 0.5 and set(SECTIONS) <= set(labels):
         reason, doubt = FITS_BOTH, sign.both
     elif sign.is_harassment_alone and all(label.startswith(SECTIONS) for label in labels):
-        reason, doubt = HARASSMENT, 0.5
+        reason = HARASSMENT
     elif confidence < SURE:
         reason = UNSURE
     # The chances assume that exactly one section fits.
