@@ -99,7 +99,7 @@ def gpu_is_seen(monkeypatch):
     """PyTorch has a GPU, and ONNX Runtime has not."""
     if CUDA in onnxruntime.get_available_providers():
         pytest.skip("onnxruntime-gpu is installed")
-    monkeypatch.setattr("sitesift.models.ocr.choose_device", lambda _: "cuda")
+    monkeypatch.setattr("sitesift.models.device.choose_device", lambda _: "cuda")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """Where the models run, and how their libraries are started."""
 
 import atexit
+import ctypes
 import gc
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Literal
@@ -51,8 +52,9 @@ def loading_libraries() -> Iterator[None]:
 
 @cache
 def choose_device(wanted: Device) -> Device:
-    """The device that torch will use: "cpu" or "cuda"."""
-    if wanted == "cpu":
+    """Either "cpu" or "cuda"."""
+    # Asking torch takes seconds.
+    if wanted == "cpu" or (wanted == "auto" and not _has_driver()):
         return "cpu"
     with loading_libraries():
         import torch
@@ -69,6 +71,25 @@ def choose_device(wanted: Device) -> Device:
         do_without_gpu(wanted, f"PyTorch cannot use the GPU ({error.cause})")
         return "cpu"
     return "cuda"
+
+
+def _has_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def start_on(wanted: Device, name: str, start: Callable[[Device], None]) -> Device:
+    """Starts a network on the GPU if it can be, and returns where it runs."""
+    device = choose_device(wanted)
+    try:
+        start(device)
+    except GpuError as error:
+        do_without_gpu(wanted, f"{name} cannot use the GPU ({error.cause})")
+        start(device := "cpu")
+    return device
 
 
 def do_without_gpu(wanted: Device, fault: str) -> None:

@@ -4,21 +4,20 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from importlib import import_module
 from math import ceil
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sitesift.errors import SitesiftError
-from sitesift.models.device import Device, gpu_faults, loading_libraries
+from sitesift.models.device import Device, gpu_faults
+from sitesift.models.paddle import TextDetection, TextRecognition, load_predictor
 from sitesift.models.sessions import cuda_session
 from sitesift.models.weights import DETECTOR, RECOGNISER, OcrModel
-
-with loading_libraries():
-    import torch
-    from paddleocr import TextDetection, TextRecognition
 
 PIXELS_PER_BATCH = 1280 * 512
 LINE_HEIGHT, MAX_LINE_WIDTH = 48, 3200
@@ -36,25 +35,11 @@ class Network[Result](ABC):
     """On a GPU, height and width are each padded to the next of these."""
     padding: ClassVar[Literal["constant", "wrap"]]
 
-    def __init__(self, module: Any, model: OcrModel, ocr_dir: Path | None, **options: Any) -> None:
+    def __init__(self, module: Any, model: OcrModel, ocr_dir: Path | None) -> None:
         self.device: Device = "cpu"
         folder = model.folder(ocr_dir)
-        # An arena or a memory plan would keep the memory of the largest picture for good.
-        engine = {
-            "intra_op_num_threads": 1,
-            "log_severity_level": 3,
-            "enable_cpu_mem_arena": False,
-            "enable_mem_pattern": False,
-        }
         try:
-            self._predictor = module(
-                model_name=model.name,
-                model_dir=str(folder),
-                device="cpu",
-                engine="onnxruntime",
-                engine_config=engine,
-                **options,
-            ).paddlex_predictor
+            self._predictor = load_predictor(module, model.name, folder)
         except Exception as error:  # The errors of ONNX Runtime, YAML and paddlex share no other base.
             raise SitesiftError(f"cannot load {model.name} from {folder}: {error}") from error
         self._file = folder / "inference.onnx"
@@ -94,7 +79,9 @@ class Network[Result](ABC):
             binding.bind_cpu_input(session.get_inputs()[0].name, batch)
             binding.bind_output(session.get_outputs()[0].name, self.device)
             session.run_with_iobinding(binding)
-            outputs = self._fetch(torch.from_dlpack(binding.get_outputs()[0])[: len(images)])
+            arrays = import_module("torch" if self.device == "cuda" else "numpy")
+            needed = self._reduce(arrays.from_dlpack(binding.get_outputs()[0])[: len(images)], arrays)
+            outputs = [np.asarray(arrays.asarray(part, device="cpu")) for part in needed]
         return self._decode(outputs, images)
 
     @abstractmethod
@@ -105,8 +92,8 @@ class Network[Result](ABC):
     def _prepare(self, images: list[Pixels]) -> Any: ...
 
     @abstractmethod
-    def _fetch(self, outputs: Any) -> Any:
-        """Copies from the device what `_decode` needs."""
+    def _reduce(self, outputs: Any, arrays: ModuleType) -> list[Any]:
+        """What `_decode` needs, worked out on the device with its array library."""
 
     @abstractmethod
     def _decode(self, outputs: Any, images: list[Pixels]) -> list[Result]: ...
@@ -129,12 +116,12 @@ class Detector(Network[NDArray[np.int16]]):
         steps = self._predictor.pre_tfs
         return steps["ToCHW"](imgs=steps["Normalize"](imgs=images))
 
-    def _fetch(self, outputs: Any) -> Any:
-        return outputs.cpu().numpy()
+    def _reduce(self, outputs: Any, arrays: ModuleType) -> list[Any]:
+        return [outputs]
 
     def _decode(self, outputs: Any, images: list[Pixels]) -> list[NDArray[np.int16]]:
         sizes = [self._size_of(image) for image in images]
-        maps = [chances[:, :height, :width] for chances, (height, width) in zip(outputs, sizes, strict=True)]
+        maps = [one[:, :height, :width] for one, (height, width) in zip(outputs[0], sizes, strict=True)]
         shapes = [(*size, 1, 1) for size in sizes]
         return list(self._predictor.post_op([maps], shapes, thresh=0.3, box_thresh=0.5, unclip_ratio=1.5)[0])
 
@@ -157,10 +144,9 @@ class Recogniser(Network[tuple[str, float]]):
     def _prepare(self, images: list[Pixels]) -> Any:
         return self._resize(imgs=images)
 
-    def _fetch(self, outputs: Any) -> Any:
+    def _reduce(self, outputs: Any, arrays: ModuleType) -> list[Any]:
         # The chances of all 18,000 characters would be megabytes for each line.
-        chances, characters = outputs.max(-1)
-        return characters.cpu().numpy(), chances.cpu().numpy()
+        return [arrays.argmax(outputs, -1), arrays.amax(outputs, -1)]
 
     def _decode(self, outputs: Any, images: list[Pixels]) -> list[tuple[str, float]]:
         return list(self._predictor.post_op.decode(*outputs, is_remove_duplicate=True))

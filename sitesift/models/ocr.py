@@ -5,17 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sitesift.models.device import Device, GpuError, choose_device, do_without_gpu, loading_libraries
+from sitesift.models.device import Device, start_on
 from sitesift.models.networks import Detector, Pixels, Recogniser
+from sitesift.models.paddle import CropByPolys
 from sitesift.records import Box, OcrLine
-
-with loading_libraries():
-    import cv2
-    from paddlex.inference.pipelines.components import CropByPolys
 
 MIN_CONFIDENCE = 0.6
 MIN_SIDE = 6
@@ -63,11 +61,7 @@ class Ocr:
         self._cropper = CropByPolys()
         # ONNX Runtime's own threads spin while idle, and paddleocr has no way to stop them.
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="ocr")
-        try:
-            self._use(choose_device(device))
-        except GpuError as error:
-            do_without_gpu(device, f"OCR cannot use the GPU ({error.cause})")
-            self._use("cpu")
+        start_on(device, "OCR", self._use)
 
     def _use(self, device: Device) -> None:
         self.device = self._detector.device = self._recogniser.device = device

@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions that run on CUDA or fail: left to itself, it falls back to the CPU."""
+"""ONNX Runtime sessions. Each has one thread, since its own threads spin while idle."""
 
 from functools import cache
 from pathlib import Path
@@ -13,11 +13,21 @@ CUDA = "CUDAExecutionProvider"
 FATAL = 4
 
 
-def cuda_session(file: Path) -> Any:
-    if CUDA not in onnxruntime.get_available_providers():
-        raise GpuError("onnxruntime-gpu is not installed in place of onnxruntime")
+def _options() -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, FATAL
+    return options
+
+
+def cpu_session(graph: bytes) -> Any:
+    return onnxruntime.InferenceSession(graph, _options(), ["CPUExecutionProvider"])
+
+
+def cuda_session(file: Path | bytes) -> Any:
+    """Runs on CUDA or fails: left to itself, ONNX Runtime falls back to the CPU."""
+    if CUDA not in onnxruntime.get_available_providers():
+        raise GpuError("onnxruntime-gpu is not installed in place of onnxruntime")
+    options = _options()
     options.add_session_config_entry("session.use_env_allocators", "1")
     # The default is to time every way to run each convolution, which takes seconds for each shape.
     provider = CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}
