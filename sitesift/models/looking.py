@@ -6,12 +6,15 @@ from sitesift.models.fusion import SeenPicture
 from sitesift.models.images.revising import Reviser, revised
 from sitesift.models.pictures import Crop, Screenshot
 from sitesift.models.stored_lines import Readings, share_out
+from sitesift.models.views.image import CLEARLY_NOT
 from sitesift.models.views.ocr import OcrView, worth_reading
 from sitesift.models.weighing import Looks, Weigher
 from sitesift.records import Capture, FontSample, OcrLine
 
 # One picture this bad settles the page, so the rest need no OCR.
 SETTLED = 0.999
+# What earns a skimmed picture a full reading: a term of one of these kinds, or words this likely to be bad.
+TELLING_TERMS, TELLING_WORDS = ("gambling", "porn", "hint", "offer", "referral"), 0.3
 
 
 class _Page:
@@ -24,6 +27,7 @@ class _Page:
         self.shown = [*self.crops, collage] if collage else self.crops
         self.screen: Crop | None = None
         self.to_read: list[Crop] = []
+        self.to_skim: list[Crop] = []
         self.known: Readings = {}
 
     @property
@@ -51,6 +55,7 @@ class Looker:
         for page in pictured:
             self._plan(page, looks, lying.get(page.screenshot))
         seen = self._read_in_turns([page.to_read for page in pages], looks)
+        seen |= self._skim([page for page in pages if not _settled(page, seen)], looks)
         rest = {crop: page.known.get(crop, ()) for page in pages for crop in page.parts if crop not in seen}
         screens = [page.screen for page in pages if page.screen and page.screen not in page.known]
         rest |= zip(screens, self._ocr.read_all(screens, every_line=True), strict=True)
@@ -64,7 +69,8 @@ class Looker:
         queue = [page.crops[i] for i in worth_reading(page.crops, [looks[crop] for crop in page.crops])]
         lines: Sequence[OcrLine] | None = None
         if capture.picture_lines is None:
-            page.to_read = queue
+            page.to_skim = [c for c in queue if c is not page.crops[0] and _seems_harmless(c, looks[c])]
+            page.to_read = [crop for crop in queue if crop not in page.to_skim]
         else:
             page.known, lines = share_out(capture.picture_lines, page.crops, queue)
         if self._full_ocr:
@@ -86,7 +92,27 @@ class Looker:
             queues = [queue[1:] for queue in queues if seen[queue[0]].odds.bad < SETTLED]
         return seen
 
+    def _skim(self, pages: list[_Page], looks: Looks) -> dict[Crop, SeenPicture]:
+        queues = [page.to_skim for page in pages]
+        crops = [crop for queue in queues for crop in queue]
+        seen = self._weigh(dict(zip(crops, self._ocr.skim_all(crops), strict=True)), looks)
+        return seen | self._read_in_turns([[c for c in queue if _tells(seen[c])] for queue in queues], looks)
+
     def _weigh(self, readings: Readings, looks: Looks) -> dict[Crop, SeenPicture]:
         seen = self._weigher.weigh(readings, looks)
         large = [picture for picture in seen.values() if picture.look is not None]
         return seen | {picture.crop: picture for picture in revised(large, self._reviser)}
+
+
+def _settled(page: _Page, seen: dict[Crop, SeenPicture]) -> bool:
+    return any(seen[crop].odds.bad >= SETTLED for crop in page.to_read if crop in seen)
+
+
+def _seems_harmless(crop: Crop, look: float | None) -> bool:
+    """The look of plain lettering says nothing of what it spells."""
+    return look is not None and look <= CLEARLY_NOT and not crop.is_plain
+
+
+def _tells(picture: SeenPicture) -> bool:
+    text, words = picture.text, picture.words
+    return bool(text and words and (words.bad >= TELLING_WORDS or any(map(text.terms.get, TELLING_TERMS))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,9 @@ MIN_SIDE = 6
 """Nothing smaller holds a legible letter."""
 
 MAX_SIDE = 1280
-"""Lines are found at full size up to this width: reducing a picture saves little and loses words."""
+"""Lines are found at full size up to this width: reducing a picture loses words."""
+COARSE_PIXELS, COARSEST = 20_000, 0.5
+"""A coarse search reduces a picture towards this many pixels, but by no more than this."""
 TILE_PIXELS = 1280 * 512
 """Detection holds about 350 bytes for each pixel of a tile."""
 TILE_OVERLAP = 128
@@ -74,11 +77,14 @@ class Ocr:
         """The lines in reading order; with `max_lines`, only that many of the largest are tried."""
         return self.read_all([image], [max_lines])[0]
 
-    def read_all(self, images: Sequence[Image.Image], max_lines: Sequence[int | None]) -> list[list[OcrLine]]:
+    def read_all(
+        self, images: Sequence[Image.Image], max_lines: Sequence[int | None], *, coarse: bool = False
+    ) -> list[list[OcrLine]]:
+        """`coarse` looks for lines in a reduced copy, and so misses the small ones."""
         pictures = {
             place: _to_bgr(image) for place, image in enumerate(images) if min(image.size) >= MIN_SIDE
         }
-        tiles = {place: _tiles(pixels) for place, pixels in pictures.items()}
+        tiles = {place: _tiles(pixels, coarse) for place, pixels in pictures.items()}
         found = iter(
             self._detector.run([tile.pixels for some in tiles.values() for tile in some], self._pool)
         )
@@ -106,9 +112,10 @@ class Ocr:
         ]
 
 
-def _tiles(pixels: Pixels) -> list[_Tile]:
+def _tiles(pixels: Pixels, coarse: bool) -> list[_Tile]:
     height, width = pixels.shape[:2]
-    scale = min(1, MAX_SIDE / width)
+    reduction = max(COARSEST, sqrt(COARSE_PIXELS / (width * height))) if coarse else 1
+    scale = min(1, MAX_SIDE / width, reduction)
     tile_height = int(min(MAX_SIDE, TILE_PIXELS / min(width, MAX_SIDE)) / scale)
     overlap = int(TILE_OVERLAP / scale)
     tiles = []

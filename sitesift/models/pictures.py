@@ -14,6 +14,7 @@ MAX_PICTURES = 16
 FIRST_SCREEN = 800
 # Pixels that vary less than this are a plain fill, or a picture that did not load.
 MIN_SPREAD = 12
+PLAIN_SHARE = 0.6
 # Many pictures that together cover this share of the first screen may be one picture in slices.
 COLLAGE_SHARE, COLLAGE_PARTS = 0.4, 3
 
@@ -34,7 +35,14 @@ class Crop:
 
     @cached_property
     def digest(self) -> bytes:
-        return hashlib.blake2b(self.image.tobytes() + repr(self.image.size).encode(), digest_size=16).digest()
+        return hashlib.sha256(self.image.tobytes() + repr(self.image.size).encode()).digest()
+
+    @property
+    def is_plain(self) -> bool:
+        """Mostly of one colour, as lettering on a ground is."""
+        pixels = np.asarray(self.image.resize((32, 32), Image.Resampling.NEAREST), np.int16).reshape(-1, 3)
+        like_the_ground = np.abs(pixels - np.median(pixels, axis=0)).max(axis=1) < MIN_SPREAD
+        return bool(like_the_ground.mean() >= PLAIN_SHARE)
 
 
 class Screenshot:

@@ -14,7 +14,7 @@ from sitesift.models.pictures import Crop
 # Icons, buttons and strips are too small for their look to mean anything.
 MIN_AREA, MIN_SIDE = 10_000, 50
 # A close look costs four glances, so only a picture whose glance falls between these logits gets one.
-CLEARLY_NOT, CLEARLY = -4, 6
+CLEARLY_NOT, CLEARLY = -3, 3
 HSV_BINS = (8, 3, 3)
 PALETTE_WEIGHT = 0.7
 

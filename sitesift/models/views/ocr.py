@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from enum import Enum, auto
 
 import regex
 from cachetools import LRUCache
@@ -17,28 +18,41 @@ MAX_READINGS = 8
 MAX_PIXELS = 2_000_000
 # A banner says what it is in its largest lines; a picture of a whole page needs more.
 MIN_LINES, PIXELS_PER_LINE = 8, 30_000
+SKIMMED_LINES = 2
 
 # The scripts that the OCR model reads, and the private characters that a lying font may use.
 _CHECKABLE = regex.compile(r"[\p{Latin}\p{Han}\p{Co}\p{Common}\p{M}]+")
 
 
+class Effort(Enum):
+    SKIM, USUAL, EVERY_LINE = auto(), auto(), auto()
+
+    def max_lines(self, crop: Crop) -> int | None:
+        return {Effort.SKIM: SKIMMED_LINES, Effort.USUAL: MIN_LINES + crop.area // PIXELS_PER_LINE}.get(self)
+
+
 class OcrView:
     def __init__(self, ocr: Ocr) -> None:
         self._ocr = ocr
-        self._seen: LRUCache[tuple[bytes, bool], list[OcrLine]] = LRUCache(5000)
+        self._seen: LRUCache[tuple[bytes, Effort], list[OcrLine]] = LRUCache(5000)
 
     def read(self, crop: Crop, *, every_line: bool = False) -> list[OcrLine]:
         """The boxes are in the screenshot's pixels."""
         return self.read_all([crop], every_line=every_line)[0]
 
     def read_all(self, crops: Sequence[Crop], *, every_line: bool = False) -> list[list[OcrLine]]:
-        keys = [(crop.digest, every_line) for crop in crops]
+        return self._read(crops, Effort.EVERY_LINE if every_line else Effort.USUAL)
+
+    def skim_all(self, crops: Sequence[Crop]) -> list[list[OcrLine]]:
+        """The few largest lines, for about a third of the cost."""
+        return self._read(crops, Effort.SKIM)
+
+    def _read(self, crops: Sequence[Crop], effort: Effort) -> list[list[OcrLine]]:
+        keys = [(crop.digest, effort) for crop in crops]
         known = {key: self._seen[key] for key in keys if key in self._seen}
         if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in known}:
-            limits = [
-                None if every_line else MIN_LINES + crop.area // PIXELS_PER_LINE for crop in new.values()
-            ]
-            known |= zip(new, self._ocr.read_all([crop.image for crop in new.values()], limits), strict=True)
+            images, limits = [c.image for c in new.values()], [effort.max_lines(c) for c in new.values()]
+            known |= zip(new, self._ocr.read_all(images, limits, coarse=effort is Effort.SKIM), strict=True)
             self._seen.update(known)
         return [
             [_moved(line, crop.box) for line in known[key]] for key, crop in zip(keys, crops, strict=True)
