@@ -8,9 +8,12 @@ from PIL import Image, ImageDraw, ImageFont
 from teaching import pretrained_with
 
 from sitesift.models.analyser import Analyser
+from sitesift.models.model import Model
 from sitesift.models.modelfile import read_model
 from sitesift.models.pretrained import Pretrained
+from sitesift.models.sights import Viewer
 from sitesift.models.views.ocr import OcrView
+from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Box, Capture, Document, FontSample, Link, OcrLine, Picture, State
 from sitesift.settings import Settings
 
@@ -45,8 +48,8 @@ def judge(pretrained):
     return lambda capture: analyser.judge([capture])[0]
 
 
-def captured(document, lines=(), **fields):
-    screen = Image.new("RGB", (1280, 800), "white")
+def captured(document, lines=(), screen=None, **fields):
+    screen = screen or Image.new("RGB", (1280, 800), "white")
     for row, line in enumerate(lines):
         ImageDraw.Draw(screen).text((120, 120 + 60 * row), line, "black", ImageFont.load_default(40))
     jpeg = io.BytesIO()
@@ -78,6 +81,23 @@ def test_a_pitch_in_a_picture_is_caught_behind_harmless_html(judge):
     assert verdict.needs_review, "a school with a casino banner may be a victim"
     assert abs(verdict.ocr[0].box.x - 120) < 20 and abs(verdict.ocr[0].box.y - 125) < 20
     assert judge(captured(document, FAIR)).label == "normal"
+
+
+def test_a_lesser_picture_that_looks_harmless_is_skimmed_unless_it_is_plain_or_its_words_tell(pretrained):
+    viewer = Viewer(Model.from_arrays(read_model().arrays), pretrained, Vocabulary())
+    document = replace(SCHOOL, pictures=(Picture(Box(0, 400, 1280, 400)), Picture(BANNER)))
+
+    def lines_read(lines, ground):
+        screen = Image.new("RGB", (1280, 800))
+        screen.paste(ground.resize(BANNER[2:]), BANNER[:2])
+        ImageDraw.Draw(screen).rectangle((0, 600, 1280, 800), "white")
+        (sight,) = viewer.see([captured(document, lines, screen)])
+        return len(sight.pictures[1].lines)
+
+    shaded = Image.linear_gradient("L").point(lambda level: 120 + level // 2)
+    assert lines_read(FAIR, shaded) == 2
+    assert lines_read(FAIR, Image.new("L", (1, 1), 255)) == 3
+    assert lines_read(("SPRING TERM NEWSLETTER", "BACCARAT IN THE HALL", "WELCOME"), shaded) == 3
 
 
 def test_text_that_the_document_gives_is_not_read_again(judge):

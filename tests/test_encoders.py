@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from sitesift.errors import SitesiftError
 from sitesift.models.device import choose_device
 from sitesift.models.encoders import ImageEncoder, TextEncoder
+from sitesift.models.sessions import cpu_session
 from sitesift.models.weights import IMAGE_ENCODER, TEXT_ENCODER, missing_weights
 
 
@@ -22,6 +23,13 @@ def texts():
 @pytest.fixture(scope="module")
 def pictures():
     return ImageEncoder("cpu", threads=1)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """The CPU stands in for it, and runs its graphs: half precision, in padded batches."""
+    monkeypatch.setattr("sitesift.models.device.choose_device", lambda _: "cuda")
+    monkeypatch.setattr("sitesift.models.encoders.cuda_session", cpu_session)
 
 
 def disc(colour, size=(300, 200)):
@@ -40,7 +48,7 @@ def test_meaning_carries_across_languages(texts):
     assert english @ other < 0.2
 
 
-def test_text_matches_the_stock_model(texts):
+def test_text_matches_the_stock_model(texts, gpu):
     import torch
     from transformers import BertModel
 
@@ -49,7 +57,9 @@ def test_text_matches_the_stock_model(texts):
     stock = (
         BertModel.from_pretrained(TEXT_ENCODER.folder())(ids).last_hidden_state[0].mean(0).detach().numpy()
     )
-    assert texts.encode(["Hello 博彩"])[0] @ stock / np.linalg.norm(stock) > 0.999
+    for encoder, least in ((TextEncoder("cuda", 1), 0.999), (texts, 0.995)):
+        vector, _ = encoder.encode(["Hello 博彩", "the library opens at nine on weekdays"])
+        assert vector @ stock / np.linalg.norm(stock) > least
 
 
 def test_a_text_does_not_depend_on_its_batch(texts):
@@ -87,7 +97,7 @@ def test_a_picture_is_nearest_to_its_own_kind(pictures):
     assert wide @ other < 1.2
 
 
-def test_picture_matches_the_stock_model(pictures):
+def test_picture_matches_the_stock_model(pictures, gpu):
     from torch.nn.functional import normalize
     from torchvision.transforms import functional
     from transformers import Dinov2Model
@@ -95,9 +105,10 @@ def test_picture_matches_the_stock_model(pictures):
     image = disc("blue", (126, 126))
     pixels = functional.normalize(functional.to_tensor(image), [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
     states = Dinov2Model.from_pretrained(IMAGE_ENCODER.folder())(pixels[None]).last_hidden_state.detach()
-    (vector,) = pictures.encode([image])
-    assert vector[:384] @ normalize(states[:, 0]).numpy()[0] == pytest.approx(1, abs=0.01)
-    assert vector[384:] @ normalize(states[:, 1:].mean(1)).numpy()[0] == pytest.approx(1, abs=0.01)
+    for encoder, error in ((ImageEncoder("cuda", 1), 0.001), (pictures, 0.01)):
+        vector, _ = encoder.encode([image, noise()])
+        assert vector[:384] @ normalize(states[:, 0]).numpy()[0] == pytest.approx(1, abs=error)
+        assert vector[384:] @ normalize(states[:, 1:].mean(1)).numpy()[0] == pytest.approx(1, abs=error)
 
 
 def test_pictures_of_any_mode_shape_and_number(pictures):
@@ -117,6 +128,7 @@ def test_cuda_is_refused_without_a_gpu():
 def test_a_gpu_that_is_listed_but_does_not_work(monkeypatch, caplog):
     if choose_device("auto") == "cuda":
         pytest.skip("this machine has a GPU")
+    monkeypatch.setattr("sitesift.models.device._has_driver", lambda: True)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     choose = choose_device.__wrapped__
     with pytest.raises(SitesiftError, match=r"set to cuda, but PyTorch cannot use the GPU \(.+\)"):
@@ -147,6 +159,7 @@ def test_cached_models_load_in_silence_and_without_the_network():
         "encoders.TextEncoder('cpu', 1).encode(['hello'])\n"
         "encoders.ImageEncoder('cpu', 1).encode([picture])\n"
         "ocr.Ocr('cpu', 1).read(picture)\n"
+        "assert not {'torch', 'transformers', 'pandas', 'sklearn'} & sys.modules.keys()\n"
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 

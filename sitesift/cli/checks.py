@@ -127,13 +127,13 @@ def _weights(download: bool, settings: Settings) -> str:
 
 def _device(settings: Settings) -> str:
     if choose_device(settings.device) == "cpu":
-        return "CPU, as set" if settings.device == "cpu" else "CPU: PyTorch finds no GPU"
+        return "CPU, as set" if settings.device == "cpu" else "CPU: no GPU was found"
     with loading_libraries():
         import onnxruntime
         import torch
     if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-        return f"{torch.cuda.get_device_name()}, for OCR too"
-    return f"{torch.cuda.get_device_name()}; OCR cannot use it without onnxruntime-gpu"
+        return f"{torch.cuda.get_device_name()}, for analysis and training"
+    return f"{torch.cuda.get_device_name()}; OCR and the encoders cannot use it without onnxruntime-gpu"
 
 
 def _ocr(settings: Settings) -> str:

@@ -62,11 +62,15 @@ class Graph:
     def linear(self, x: str, *names: str, exact: bool = False) -> list[str]:
         """The output of each of these layers."""
         biases = [self._weights(f"{name}.bias") for name in names]
-        layers = [(self._weights(f"{n}.weight").reshape(len(b), -1), b) for n, b in zip(names, biases, strict=True)]
+        layers = [
+            (self._weights(f"{n}.weight").reshape(len(b), -1), b) for n, b in zip(names, biases, strict=True)
+        ]
         if exact or not self._quantised:
             return [self.apply("Add", self.apply("MatMul", x, weights.T), bias) for weights, bias in layers]
         blocks = self.apply("Reshape", x, np.array([0, -1, len(ROTATION)]))
-        x = self.apply("Reshape", self.apply("MatMul", blocks, ROTATION), np.array([0, -1, layers[0][0].shape[1]]))
+        x = self.apply(
+            "Reshape", self.apply("MatMul", blocks, ROTATION), np.array([0, -1, layers[0][0].shape[1]])
+        )
         return [
             self.apply("DynamicQuantizeMatMul", x, *_quantise(weights), "", bias, domain=RUNTIME)
             for weights, bias in layers

@@ -1,9 +1,9 @@
-"""The large parts, which every model shares. Each takes seconds to load, so waits until it is asked for."""
+"""The large parts, which every model shares. Each is slow to load, so waits until it is asked for."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from sitesift.models.device import Device, choose_device
+from sitesift.models.device import Device, choose_device, loading_libraries
 from sitesift.models.modelfile import read_starter
 from sitesift.models.recipes.base import ModelFile
 from sitesift.settings import Settings
@@ -33,6 +33,13 @@ class Pretrained:
     @cached_property
     def device(self) -> Device:
         return choose_device(self._settings.device)
+
+    def start_torch(self) -> Device:
+        """For training and the published networks. Left to itself, torch takes every core of the host."""
+        with loading_libraries():
+            import torch
+        torch.set_num_threads(self.threads)
+        return self.device
 
     @cached_property
     def text(self) -> Encoder:

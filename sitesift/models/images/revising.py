@@ -66,7 +66,7 @@ def load_reviser(model: ModelFile, pretrained: Pretrained) -> Reviser | None:
     if model.recipe != "default":
         from sitesift.models.images.published import load_network
 
-        network = load_network(model, pretrained.device)
+        network = load_network(model, pretrained.start_torch())
         return lambda pictures: network.logits([picture.crop.image for picture in pictures])
     if not any(name.startswith(PREFIX) for name in model.arrays):
         return None

@@ -55,7 +55,7 @@ class ImageTask(ABC):
         pictures = [shrunk(frames_of(example.item)[-1]) for example in course.examples]
         bad = [example.label == self.labels[1] for example in course.examples]
         report = partial(progress, "Training")
-        network = train_network(recipe, options, pictures, bad, course.seed, pretrained.device, report)
+        network = train_network(recipe, options, pictures, bad, course.seed, pretrained.start_torch(), report)
         return ModelFile(recipe, network.arrays())
 
     def load(self, model: ModelFile, pretrained: Pretrained) -> ImageClassifier:

@@ -70,7 +70,7 @@ class PublishedRecipe[Chosen: Options](ABC):
             raise SitesiftError("the labels come from too few site families to keep some for validation")
         torch.manual_seed(lesson.seed)
         views = self.build(options, labels, to_train=True)
-        _networks(views).to(pretrained.device)
+        _networks(views).to(pretrained.start_torch())
         facts = Facts(options=options.model_dump(), labels=labels)
 
         def tune(samples: Sequence[Sample]) -> list[Label | None]:
@@ -103,7 +103,7 @@ class PublishedRecipe[Chosen: Options](ABC):
         except (ValueError, KeyError, RuntimeError, SitesiftError) as error:
             cause = " ".join(str(error).split())[:200]
             raise SitesiftError(f"this is not a whole {self.name} model: {cause}") from error
-        networks.to(pretrained.device)
+        networks.to(pretrained.start_torch())
 
         def fuse(opinions: Opinions) -> Fused:
             return self.fuse(opinions, facts.weights, options).softened(facts.temperature)

@@ -41,6 +41,7 @@ def adapt(
     without: Collection[str],
 ) -> Trained:
     starter, earlier = unpack(lesson.base) if lesson.base else (_blank(), None)
+    pretrained.start_torch()
     viewer = Viewer(starter, pretrained, Vocabulary(without))
     dice = random.Random(lesson.seed)
     labelled, pool = dice.sample(lesson.labelled, len(lesson.labelled)), _pool(lesson, dice)

@@ -60,8 +60,7 @@ def _seen(texts: tuple[str, ...], backbone: Backbone, size: int, device: Device)
 
 class NeuralClassifier(HeadlineClassifier):
     def __init__(self, recipe: str, options: NetworkOptions, pretrained: Pretrained, *, new: bool) -> None:
-        torch.set_num_threads(pretrained.threads)
-        self._options, self._device, self._looks = options, pretrained.device, recipe != "bert"
+        self._options, self._device, self._looks = options, pretrained.start_torch(), recipe != "bert"
         eye, width = None, 0
         if self._looks:
             tuned = options.tuning == "fine"
