@@ -128,7 +128,7 @@ def test_cuda_is_refused_without_a_gpu():
 def test_a_gpu_that_is_listed_but_does_not_work(monkeypatch, caplog):
     if choose_device("auto") == "cuda":
         pytest.skip("this machine has a GPU")
-    monkeypatch.setattr("sitesift.models.device._has_driver", lambda: True)
+    monkeypatch.setattr("sitesift.models.device.has_driver", lambda: True)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     choose = choose_device.__wrapped__
     with pytest.raises(SitesiftError, match=r"set to cuda, but PyTorch cannot use the GPU \(.+\)"):

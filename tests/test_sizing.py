@@ -31,13 +31,20 @@ def test_a_container_limits_the_memory(limit, expected, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("cores", "memory", "tabs", "crawlers", "analysers"),
-    [(1, 8, 4, 1, 1), (2, 8, 8, 1, 1), (2, 2, 5, 1, 1), (24, 64, 24, 4, 4), (24, 3, 8, 1, 1)],
+    [(1, 8, 4, 1, 1), (2, 8, 8, 1, 1), (2, 2, 5, 1, 1), (24, 64, 24, 4, 12), (24, 3, 8, 1, 1)],
 )
 def test_the_workers_follow_the_machine(cores, memory, tabs, crawlers, analysers, monkeypatch):
     machine(monkeypatch, cores, memory * GB)
     assert Settings().busy_tabs == tabs
     assert len(crew.crawl_posts(Settings(), CrawlPlan())) == crawlers
-    assert len(crew.analyse_posts(Settings(), None)) == analysers
+    assert len(crew.analyse_posts(Settings(device="cpu"), None)) == analysers
+
+
+def test_few_analysers_share_a_gpu_or_a_short_list(monkeypatch):
+    machine(monkeypatch, 64, 256 * GB)
+    monkeypatch.setattr(crew, "has_driver", lambda: True)
+    assert len(crew.analyse_posts(Settings(), None)) == 4
+    assert len(crew.analyse_posts(Settings(), None, pages=1)) == 1
 
 
 def test_one_crawler_serves_a_short_list_or_a_chosen_number_of_tabs(monkeypatch):

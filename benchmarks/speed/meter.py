@@ -12,6 +12,8 @@ import psutil
 from benchmarks.running import memory_of
 
 PERIOD = 1
+# Weighing the memory takes CPU from what is being timed.
+SAMPLES_PER_WEIGHING = 4
 # The first mark that a command line holds names its process.
 PARTS = {
     "--type=zygote": "renderers",
@@ -68,8 +70,9 @@ class Meter:
         while not self._over.wait(PERIOD):
             each = psutil.cpu_percent(percpu=True)
             ours = [each[core] / 100 for core in psutil.Process().cpu_affinity()]
-            # Our own children without a part are the sites' server.
-            memory = sum(memory_of(child) for child in psutil.Process().children() if _part_of(child))
+            if len(self.samples) % SAMPLES_PER_WEIGHING == 0:
+                # The child without a part is the sites' server.
+                memory = sum(memory_of(child) for child in psutil.Process().children() if _part_of(child))
             self.samples.append(Sample(time.time(), sum(ours) / len(ours), memory / 2**20))
             self._count_cpu()
 

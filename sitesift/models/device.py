@@ -54,7 +54,7 @@ def loading_libraries() -> Iterator[None]:
 def choose_device(wanted: Device) -> Device:
     """Either "cpu" or "cuda"."""
     # Asking torch takes seconds.
-    if wanted == "cpu" or (wanted == "auto" and not _has_driver()):
+    if wanted == "cpu" or (wanted == "auto" and not has_driver()):
         return "cpu"
     with loading_libraries():
         import torch
@@ -73,7 +73,7 @@ def choose_device(wanted: Device) -> Device:
     return "cuda"
 
 
-def _has_driver() -> bool:
+def has_driver() -> bool:
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:

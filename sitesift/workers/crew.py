@@ -13,8 +13,9 @@ from sqlalchemy.exc import DBAPIError
 
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
+from sitesift.models.device import has_driver
 from sitesift.settings import CORES_PER_CRAWLER, Settings, cores, memory
-from sitesift.workers.analyse import run_analyser
+from sitesift.workers.analyse import BATCH, run_analyser
 from sitesift.workers.child import Child, Post
 from sitesift.workers.crawl import CrawlPlan, run_crawler
 from sitesift.workers.learn import run_learner
@@ -26,7 +27,8 @@ DRAIN_SECONDS = 10
 # A worker that dies this often within five minutes, with no page in hand to blame, is broken.
 MAX_IDLE_DEATHS = 4
 # Of the machine's memory, for each worker: its own, and that of the workers that it keeps busy.
-ANALYSER_BYTES, CRAWLER_BYTES = 4 * 2**30, 8 * 2**30
+ANALYSER_BYTES, CRAWLER_BYTES = 3 * 2**30, 8 * 2**30
+MAX_ON_GPU = 4
 
 
 def crawl_posts(settings: Settings, plan: CrawlPlan, pages: float = inf) -> list[Post]:
@@ -39,10 +41,14 @@ def learn_post(settings: Settings) -> Post:
     return Post("learn", run_learner, (settings,))
 
 
-def analyse_posts(settings: Settings, run: str | None) -> list[Post]:
-    """Half the cores go to analysis, two threads to a process, as far as memory allows."""
-    count = max(1, min(cores() // 4, memory() // ANALYSER_BYTES, 4))
-    return [Post("analyse", run_analyser, (settings, run, min(cores(), 2)))] * (settings.analysers or count)
+def analyse_posts(settings: Settings, run: str | None, pages: float = inf) -> list[Post]:
+    """A thread for each core, two to a process, since analysis may cost as much as capture."""
+    shares_gpu = settings.device != "cpu" and has_driver()
+    count = min(
+        cores() / 2, memory() / ANALYSER_BYTES, pages / BATCH["cpu"], MAX_ON_GPU if shares_gpu else 64
+    )
+    post = Post("analyse", run_analyser, (settings, run, min(cores(), 2)))
+    return [post] * (settings.analysers or max(1, int(count)))
 
 
 class Crew:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import Any
 
 from sqlalchemy import Engine
@@ -69,14 +70,15 @@ class Scan:
             yield from transact(self._engine, partial(runs.rows_of, pages=self.pages[start : start + CHUNK]))
 
     def _posts(self, stages: set[Stage]) -> list[Post]:
+        pages = inf if self._discovers else len(self.pages)
         if self._clustered:
             plan = CrawlPlan(self._run, self._intake.archives, live=False)
-            return crawl_posts(self._settings, plan, len(self.pages)) if Stage.REPLAY in stages else []
+            return crawl_posts(self._settings, plan, pages) if Stage.REPLAY in stages else []
         # The models take longest to load, so they start first.
-        posts = analyse_posts(self._settings, self._run)
+        posts = analyse_posts(self._settings, self._run, pages)
         if stages != {Stage.ANALYSE}:
             plan = CrawlPlan(self._run, self._intake.archives, live=Stage.CAPTURE in stages)
-            posts += crawl_posts(self._settings, plan, len(self.pages))
+            posts += crawl_posts(self._settings, plan, pages)
         return posts
 
     def _say_who_is_missing(self, left: dict[Stage, int]) -> None:
