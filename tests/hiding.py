@@ -5,6 +5,7 @@ STYLES = {
     "display:none": "not displayed",
     "content-visibility:hidden": "not displayed",
     "visibility:hidden": "invisible",
+    "transform:rotateY(180deg);backface-visibility:hidden": "invisible",
     "opacity:0": "transparent",
     "filter:opacity(0)": "transparent",
     "filter:blur(30px)": "transparent",
@@ -38,6 +39,7 @@ STYLES = {
     "color:#808080;background:rgba(0,0,0,.5)": "same colour",
     "color:#888;filter:brightness(9)": "same colour",
     "color:#000": None,
+    "transform:rotateY(180deg)": None,
     "color:#bbb;font-size:9px": None,
     "opacity:.5;filter:grayscale(1)": None,
     "clip-path:inset(0 round 4px)": None,
@@ -61,6 +63,10 @@ WAYS = {f'<div style="{style}">LINK</div>': way for style, way in STYLES.items()
     f'LINK<div style="{LAYER};background:rgba(0,0,0,.3)"></div>': None,
     '<div style="height:30px;overflow:auto"><p style="height:30px"></p>LINK</div>'
     '<div style="position:relative;height:90px;background:#000"></div>': None,
+    f'LINK<div class=cookies style="{LAYER};background:#fff"></div>': None,
+    "<svg width=0 height=0><a href=URL><text y=20>words</text></a></svg>": "clipped",
+    "<svg height=30><a href=URL><text y=20>words</text></a></svg>": None,
+    '<a href=URL><i style="padding:0 9px;background:#36c"></i><span hidden>words</span></a>': None,
     "<a href=URL></a>": "empty",
     "<a href=URL>.</a>": "tiny",
     "<a href=URL><img src=/red.png width=1 height=1></a>": "tiny",
@@ -79,6 +85,8 @@ FOLDED = (
     '<aside style="position:fixed;top:0;left:0;width:250px;transform:translateX(-110%)">LINK</aside>',
     '<h3>Questions</h3><div style="max-height:0;overflow:hidden">LINK</div>',
     f"<span class=sr-only {AWAY}>LINK</span>",
+    f"<a href=URL><span class=sr-only {AWAY}>words</span></a>",
+    "<div class=d-md-none hidden>LINK</div>",
 )
 
 

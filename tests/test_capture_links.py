@@ -30,7 +30,11 @@ def crawl():
         pages = {
             "ways": page(in_cells(WAYS)),
             "folded": page(in_cells(FOLDED)),
-            "curtain": page('<a href=/a>us</a><div style="position:fixed;inset:0;background:#fff">18?</div>'),
+            "curtain": page(
+                "<a href=/a>us</a><a href=/b style=position:absolute>you</a>"
+                '<div style="position:absolute;inset:0;background:#fff">18?</div>'
+            ),
+            "bar": page('<a href=/a>us</a><p style="position:fixed;inset:0 0 50%;margin:0;background:#fff">'),
             "places": page(
                 "<div id=foot><p>Us</p><p class=small hidden>play <a href=//a.example/>one</a> now"
                 "<a href=//b.example/>two</a></p><a rel=sponsored href=//c.example/>three</a></div>"
@@ -61,8 +65,9 @@ def test_what_a_visitor_can_unfold(crawl):
     assert [markup for markup, link in zip(FOLDED, links, strict=True) if not link.folded] == []
 
 
-def test_a_curtain_over_the_whole_page_hides_no_link(crawl):
-    assert [link.hidden for link in crawl["curtain"].document.links] == [None]
+@pytest.mark.parametrize("cover", ["curtain", "bar"])
+def test_a_curtain_or_a_fixed_bar_hides_no_link(crawl, cover):
+    assert {link.hidden for link in crawl[cover].document.links} == {None}
 
 
 def test_a_link_has_a_place_a_block_and_words_around_it(crawl):

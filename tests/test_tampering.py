@@ -70,6 +70,9 @@ def test_a_finding_says_what_where_and_how(inspect):
         ([Link("https://slot-gacor.example/", "", "empty", True)], "gambling"),
         (links(GAMBLING[:1], "tiny", framed=True), "gambling"),
         (links(GAMBLING), "gambling"),
+        (links(GAMBLING[:1]), "gambling"),
+        (links(["buy viagra online without prescription"]), "other"),
+        (links(["best betting sites uk"], "same colour"), "gambling"),
         (links(OTHER, "not displayed"), "other"),
         (links(PARTNERS, "off-screen"), "other"),
     ],
@@ -88,7 +91,10 @@ def test_planted_links(inspect, planted, subject):
         links(PARTNERS, "off-screen", folded=True),
         links(PARTNERS, "off-screen", offsite=False),
         links(GAMBLING, sponsored=True),
-        links(GAMBLING[:1]),
+        links(["Bet365", "Sky Bet Championship"]),
+        links(["Grand Casino Lucerne"], "not displayed"),
+        links([f"Mill Lane {name}" for name in PARTNERS], "off-screen"),
+        [replace(link, url=f"https://{n}.example.gov/") for n, link in enumerate(links(PARTNERS, "clipped"))],
         links(["Casino owner fined", "Gambling addiction helpline"], "not displayed"),
         links(["Visitor counter"], "tiny", framed=True),
         [
@@ -102,7 +108,7 @@ def test_honest_links(inspect, honest):
 
 
 def test_a_government_carries_no_such_advertisement(inspect):
-    (finding,) = inspect(*links(GAMBLING[:1]), url="https://example.go.id/").findings
+    (finding,) = inspect(*links(["Bet365"]), url="https://example.go.id/").findings
     assert (finding.kind, finding.hidden) == ("visible_link", None)
 
 

@@ -2,7 +2,8 @@
 const WIDGET_TAGS = new Set(["nav", "details", "dialog", "menu"]);
 const WIDGET_NAMES = new RegExp(
   "menu|nav|drop|tab(?!le)|carousel|slide|swiper|slick|ticker|accordion|collaps|modal|dialog|pop|drawer|canvas|" +
-  "toggle|tooltip|flip|expand|faq|sr-only|visually|screen-?reader|a11y|skip|share|social|lang|consent|cookie", "i");
+  "toggle|tooltip|flip|expand|faq|sr-only|visually|screen-?reader|a11y|skip|share|social|lang|consent|cookie|" +
+  "mobile|desktop|\\b(d|hidden|visible)-(xs|sm|md|lg|xl)\\b", "i");
 const CONTROL = 'button, summary, label, input, [onclick], [onmouseover], [aria-expanded], [role="button"], ' +
   'a[href^="#"], a[href^="javascript:"]';
 const POINTERS = ["aria-controls", "popovertarget", "data-target", "data-bs-target", "href", "onclick", "onmouseover"];
@@ -18,6 +19,7 @@ function getter(type, name) {
 function select(query) { return [...Document.prototype.querySelectorAll.call(document, query)]; }
 function attribute(element, name) { return Element.prototype.getAttribute.call(element, name) ?? ""; }
 function matches(element, query) { return Element.prototype.matches.call(element, query); }
+function targetOf({ href, baseURI }) { return href?.baseVal ? URL.parse(href.baseVal, baseURI)?.href : href; } // SVG differs.
 function once(make) { let made; return () => (made ??= make()); }
 
 // A selector: the last few steps to an element, after the nearest id above them.

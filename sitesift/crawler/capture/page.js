@@ -91,7 +91,7 @@ function readFrame(view, limits) {
   // What the children of an element inherit: the clip, the colour and pictures behind them, the link.
   function enter(element, tag, nth, outer) {
     const at = Object.assign({ ...outer }, { element, tag, nth, outer, order: order++, box: null });
-    const framed = tag === "iframe" || tag === "frame", target = framed ? element.src : /^a(rea)?$/.test(tag) && element.href;
+    const framed = tag === "iframe" || tag === "frame", target = framed ? element.src : /^a(rea)?$/.test(tag) && targetOf(element);
     if ((framed || /^https?:/.test(target)) && links.length < limits.links) {
       at.link = links.push({ url: String(target), at, framed, parts: [] }) - 1;
     }
@@ -113,13 +113,14 @@ function readFrame(view, limits) {
     if (!whole) at.clip = overlap(at.clip, (at.cut = overlap(at.cut, cutOut(style, box))));
 
     stack(at, style);
+    if (at.turned && style.backfaceVisibility === "hidden") return Object.assign(at, { hidden: "invisible" });
     addBackground(whole ? EVERYWHERE : box, at, style, whole);
     if (position !== "static") addOverlays(element, box, at);
     if (DRAWN.has(tag) || framed) readFilled(element, box, at);
     else if (at.link !== null && hasIcon(element, style)) addPart(box, at, concealment(box, at), false);
     if (spans(overlap(box, shot), 1, 1) || position === "fixed") readDrawn(element, tag, box, at);
 
-    const boxed = !whole && display !== "inline" && display !== "contents";
+    const boxed = tag === "svg" || (!whole && display !== "inline" && display !== "contents");
     if (boxed && (overflow !== "visible" || /paint|strict|content/.test(style.contain))) {
       const scrolls = /auto|scroll/.test(overflow) && spans(overlap(box, at.clip), 20, 20);
       at.clip = scrolls ? EVERYWHERE : overlap(at.clip, box);
@@ -132,7 +133,8 @@ function readFrame(view, limits) {
 
   function hasIcon(element, style) {
     const draws = (pseudo) => pseudo.content !== "none" && (/^"[^" ]/.test(pseudo.content) || hasPicture(pseudo));
-    return hasPicture(style) || ["::before", "::after"].some((name) => draws(getComputedStyle(element, name)));
+    const filled = !element.firstChild && element.offsetWidth > 3 && style.backgroundColor !== CLEAR;
+    return filled || hasPicture(style) || ["::before", "::after"].some((name) => draws(getComputedStyle(element, name)));
   }
 
   function readFilled(element, box, at) {
@@ -201,7 +203,7 @@ function readFrame(view, limits) {
 
   function describe(link, canvas) {
     const { at, url, framed } = link, hidden = whyUnseen(link, canvas), around = hidden ? unseenAround(at) : at;
-    const folded = Boolean(hidden && (slidesIn(hidden, link.unseen?.at ?? at) || isFolded(at, around)));
+    const part = link.unseen?.at ?? at, folded = Boolean(hidden && (slidesIn(hidden, part) || isFolded(part, around)));
     const sponsored = /sponsored|nofollow|ugc/i.test(attribute(at.element, "rel"));
     return { url: url.slice(0, 2000), hidden, place: placeOf(at), block: blockOf(around), folded, sponsored, framed };
   }
@@ -210,7 +212,7 @@ function readFrame(view, limits) {
   const start = {
     element: null, tag: null, nth: 0, outer: null, order: 0, style: null, box: null, hidden: null, link: null,
     clip: EVERYWHERE, positionedClip: EVERYWHERE, cut: EVERYWHERE, inWindow: null, pane: null, adrift: null,
-    fixed: false, transformed: false, layered: false, layer: [], context: [], inNavigation: false,
+    fixed: false, transformed: false, turned: false, layered: false, layer: [], context: [], inNavigation: false,
     behind: [], backdrop: [255, 255, 255], opacity: 1, filter: "", blend: null,
     shows: false, linkCount: 0, id: null, widget: null, controlled: null,
   };

@@ -15,6 +15,7 @@ function stack(at, style) {
   if (filter !== "none") at.filter = `${filter} ${at.filter}`.slice(0, 300);
   if (mixBlendMode !== "normal") at.blend = mixBlendMode;
   if (transform !== "none") at.transformed = true;
+  if (transform.startsWith("matrix3d") && new DOMMatrix(transform).m33 < 0) at.turned = !at.turned;
   const isolated = zIndex !== "auto" || opacity < 1 || filter !== "none" || transform !== "none";
   at.layered = isolated || position !== "static";
   if (at.layered) at.layer = [...at.context, parseInt(zIndex) || 0, at.order];
@@ -74,6 +75,12 @@ function mix(coats) {
   return mixes.get(key);
 }
 
+// A visitor scrolls out from under a fixed bar, and closes a dialog or a curtain, to see what is `under` it.
+function goesAway({ box, at }, under) {
+  if (!at.adrift || under.layer.some((level) => level < 0)) return false;
+  return (at.fixed && !under.adrift) || isWidget(at) || spans(box, 0.9 * innerWidth, 0.9 * innerHeight);
+}
+
 // Why something that has room on the page still cannot be seen. `canvas` is the colour behind everything.
 function paintedOut({ box, at, ink }, canvas) {
   const row = rows[rowOf((box[1] + box[3]) / 2)] ?? [], depth = [...at.layer, CONTENT, at.order];
@@ -84,8 +91,8 @@ function paintedOut({ box, at, ink }, canvas) {
     const share = area(overlap(paint.box, box)) / area(box);
     if (share < 0.3) continue;
     if (byDepth(paint.depth, depth) < 0) behind.push(paint);
-    // A visitor scrolls out from under a fixed bar, or closes it. A link's own picture is not in its way.
-    else if (paint.solid && share > 0.85 && paint.at.link !== at.link && (at.adrift || !paint.at.fixed)) return "covered";
+    // A link's own picture is not in its way.
+    else if (paint.solid && share > 0.85 && paint.at.link !== at.link && !goesAway(paint, at)) return "covered";
   }
   const { backgroundClip, textShadow, webkitTextStrokeWidth } = at.style;
   if (!ink || backgroundClip === "text" || textShadow !== "none" || webkitTextStrokeWidth !== "0px") return null;

@@ -43,7 +43,7 @@ class Hiding(IntEnum):
         return cls.DELIBERATE if link.hidden in DELIBERATE_WAYS and not link.framed else cls.ORDINARY
 
 
-# What a link that is likely spam weighs: as such, if that is sure or it is in jargon, and if it is plain.
+# What a link that is likely spam weighs: by the grade of its pitch.
 STRENGTHS = {
     Hiding.DELIBERATE: (0.5, 1, 1),
     Hiding.ORDINARY: (0.25, 0.5, 1),
@@ -76,7 +76,7 @@ class Block:
         """What a site hides for its own reasons has its own links in it."""
         if self.hiding < Hiding.ORDINARY or len(self.outward) < 0.8 * len(self.links):
             return False
-        worded = [link for link in self.outward if link.text]
+        worded = [link for link in self.outward if link.text and not self.host.is_kin(link)]
         if self.hiding is Hiding.DELIBERATE:
             return len({link.text for link in worded}) >= MANY_IF_DELIBERATE
         sites = {host_of(link.url) for link in worded if link.hidden == "not displayed" and not link.framed}
@@ -86,7 +86,7 @@ class Block:
     def weights(self) -> dict[str, float]:
         """Of its words, as proof. A page is convicted when those of its blocks add up to 1."""
         density = min(1, 2 * len(self.spam) / len(self.links))
-        return {self._witness(link): self._strength(link) * density for link in self.spam}
+        return {self._witness(link): self._strength(link, density) for link in self.spam}
 
     @property
     def weight(self) -> float:
@@ -97,18 +97,19 @@ class Block:
         by_site = self.hiding < Hiding.ORDINARY and not self.pitches[link].jargon
         return host_of(link.url) if by_site else link.text or link.url
 
-    def _strength(self, link: Link) -> float:
+    def _strength(self, link: Link, density: float) -> float:
         pitch = self.pitches[link]
-        grade = 2 if pitch.plain else int(pitch.sure or pitch.jargon)
         # News and help services have good cause to link to their subject, though not to hide its jargon.
-        blatant = self.hiding is Hiding.DELIBERATE or (self.hiding is Hiding.ORDINARY and pitch.jargon)
-        reported = self.host.page.on_topic and pitch.subject is not Subject.OTHER and not blatant
+        inexcusable = self.hiding is Hiding.DELIBERATE or (self.hiding is Hiding.ORDINARY and pitch.jargon)
+        reported = self.host.page.on_topic and pitch.subject is not Subject.OTHER and not inexcusable
         if reported or (link.sponsored and not link.hidden):
             return 0
+        if pitch.blatant and link.offsite:
+            return 1
         hiding = max(self.hiding, Hiding.ORDINARY) if self.host.is_institution else self.hiding
         if not link.offsite and hiding is Hiding.FOLDED:
             return 0  # The site's own menu.
-        return STRENGTHS[hiding][grade] * (1 if link.offsite or grade == 2 else 0.5)
+        return density * STRENGTHS[hiding][pitch.grade] * (1 if link.offsite or pitch.grade == 2 else 0.5)
 
     def findings(self) -> Iterator[Finding]:
         """Harmless words do not clear a link that is hidden with spam."""
@@ -125,6 +126,13 @@ class Block:
                 kind = "hidden_frame" if link.framed else "hidden_link" if link.hidden else "visible_link"
                 subject = pitch.subject if pitch.likely else usual
                 yield Finding(kind, subject, link.text or link.around, link.url, link.hidden, link.place)
+
+
+def can_count(link: Link, host: Host) -> bool:
+    """An advertisement does not, nor does the site's own menu."""
+    if not link.hidden:
+        return link.offsite and not link.sponsored
+    return link.offsite or not link.folded or host.is_institution
 
 
 def blocks_of(pitches: Mapping[Link, Pitch], host: Host) -> list[Block]:

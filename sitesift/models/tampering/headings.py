@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sitesift.models.tampering.host import Host
 from sitesift.models.tampering.pitches import PitchReader
-from sitesift.records import Finding, Subject
+from sitesift.records import Document, Finding, Subject
 
 SWAPPED = "replaced by a script"
 MAX_TEXT, MAX_PHRASES = 300, 12
@@ -35,6 +35,11 @@ def planted_headings(host: Host, reader: PitchReader, *, flagged: bool) -> Itera
                 break
 
 
+def phrases_of(document: Document) -> list[str]:
+    headings = (document.title, document.meta, document.served_title, document.served_meta)
+    return [phrase for heading in headings for phrase in _phrases(heading)]
+
+
 def _is_a_site(host: Host) -> bool:
     has_pages = host.own_links >= MIN_OWN_LINKS or host.is_institution or host.capture.document.served_title
     return host.is_harmless and bool(has_pages) and len(host.page.body_terms["offer"]) <= MAX_OFFERS
@@ -46,7 +51,7 @@ def _is_in_a_template(host: Host, reader: PitchReader) -> bool:
         return False
     phrases = reader.read(_phrases(host.capture.document.title))
     is_named = any(not phrases[name].likely and host.speaks_of(name) for name in list(phrases)[-1:])
-    reports = host.page.on_topic and not any(pitch.plain for pitch in phrases.values())
+    reports = host.page.on_topic and not any(pitch.grade == 2 for pitch in phrases.values())
     return is_named and not reports and len(host.page.body_terms["offer"]) <= MAX_OFFERS
 
 

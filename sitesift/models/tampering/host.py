@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 
 import regex
 
+from sitesift.models.links import host_of
 from sitesift.models.passages import MAX_CHARACTERS, size_of
 from sitesift.models.tampering.pitches import tokens_of
 from sitesift.models.views.html import PageText
 from sitesift.models.wording import normalise
-from sitesift.records import Capture
+from sitesift.records import Capture, Link
 
 # With fewer words than this, a page has no subject of its own.
 MIN_WORDS = 25
@@ -51,6 +52,16 @@ class Host:
     def speaks_of(self, text: str) -> bool:
         tokens = set(tokens_of(text))
         return sum(self._tokens[token] > 0 for token in tokens) > 0.6 * len(tokens)
+
+    def is_kin(self, link: Link) -> bool:
+        """Nobody breaks in to link to a site's sister brands, or to a government."""
+        tokens = tokens_of(link.text)
+        shared = sum(token in self._title for token in tokens)
+        return 2 * shared >= len(tokens) > 0 or bool(_INSTITUTION.search(host_of(link.url)))
+
+    @cached_property
+    def _title(self) -> set[str]:
+        return set(tokens_of(self.capture.document.title))
 
     @cached_property
     def _shown_spam(self) -> str:

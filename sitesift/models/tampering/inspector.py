@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Self
 
@@ -10,8 +11,8 @@ from sitesift.models.headlines.answers import HeadlineClassifier
 from sitesift.models.links import host_of
 from sitesift.models.passages import size_of
 from sitesift.models.pretrained import Pretrained
-from sitesift.models.tampering.blocks import Block, Hiding, blocks_of, planted_blocks
-from sitesift.models.tampering.headings import planted_headings
+from sitesift.models.tampering.blocks import Block, Hiding, blocks_of, can_count, planted_blocks
+from sitesift.models.tampering.headings import phrases_of, planted_headings
 from sitesift.models.tampering.host import Host
 from sitesift.models.tampering.pitches import Pitch, PitchReader
 from sitesift.models.tasks.headline import TASK
@@ -52,8 +53,8 @@ class Inspector:
     def inspect(self, capture: Capture, page: PageText, *, flagged: bool) -> Inspection:
         """`flagged` is whether the page model finds fault with the page as it stands."""
         host = Host(capture, page)
+        blocks = planted_blocks(blocks_of(self._pitches(host), host))
         headings = list(planted_headings(host, self._reader, flagged=flagged))
-        blocks = planted_blocks(blocks_of(self._pitches(capture, page), host))
         findings = dict.fromkeys((*headings, *(one for block in blocks for one in block.findings())))
         # An operator's own menus name games too.
         foreign = any(
@@ -63,16 +64,19 @@ class Inspector:
         victim = bool(headings or (foreign and harmless)) and not _is_farm(host, blocks)
         return Inspection(tuple(findings)[:MAX_FINDINGS], victim)
 
-    def _pitches(self, capture: Capture, page: PageText) -> dict[Link, Pitch]:
-        """Of every link. The classifier reads the most suspect first, and none of a site's plain links."""
-        links = (*capture.document.links, *capture.document.buried)
-        marked = {one.link for one in page.spam}
+    def _pitches(self, host: Host) -> dict[Link, Pitch]:
+        """Of every link. The classifier reads the most suspect first, and none that could not count."""
+        document = host.capture.document
+        links = (*document.links, *document.buried)
+        marked = {one.link for one in host.page.spam}
         suspects = sorted(
-            (link for link in links if link.offsite or link.hidden or link in marked),
+            (link for link in links if link in marked or can_count(link, host)),
             key=lambda link: (link in marked, link.offsite, Hiding.of(link)),
             reverse=True,
         )
-        read = self._reader.read(text for link in suspects for text in (link.text, link.around))
+        texts = (text for link in suspects for text in (link.text, link.around))
+        # A call costs as much as many texts, so the headings go along. The reader remembers them.
+        read = self._reader.read(chain(phrases_of(document), texts))
         pitches = dict.fromkeys(links, Pitch())
         read_address = cache(self._reader.read_address)
         for link in suspects:

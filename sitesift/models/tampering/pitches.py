@@ -1,7 +1,7 @@
 """What a short text advertises, by the headline classifier and the vocabulary together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 import regex
@@ -9,12 +9,14 @@ from cachetools import LRUCache
 
 from sitesift.models.headlines.answers import HeadlineAnswer, HeadlineClassifier
 from sitesift.models.links import Advertised, advertised_by
+from sitesift.models.passages import size_of
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.wording import UNSPACED, normalise
 from sitesift.records import Subject
 
 MAX_TEXTS = 400
-LIKELY, SURE, CERTAIN = 0.6, 0.9, 0.99
+LIKELY, SURE, CERTAIN, BLATANT = 0.6, 0.9, 0.99, 0.999
+MAX_KEYWORDS = 8
 SPAM = (Subject.GAMBLING, Subject.PORN, Subject.OTHER)
 
 _is_unspaced = regex.compile(f"[{UNSPACED}]").match
@@ -31,6 +33,8 @@ class Pitch:
     """They are in the vocabulary."""
     jargon: bool = False
     """A headline about the subject would not use them."""
+    blatant: bool = False
+    """It is a few keywords, and beyond doubt."""
 
     @property
     def likely(self) -> bool:
@@ -41,8 +45,11 @@ class Pitch:
         return self.chance >= SURE
 
     @property
-    def plain(self) -> bool:
-        return (self.sure and self.listed) or self.chance >= CERTAIN
+    def grade(self) -> int:
+        """Of a likely one: 2 if it is plain spam, and 1 if it is probable. Names have general terms too."""
+        if self.chance >= CERTAIN or (self.sure and self.jargon):
+            return 2
+        return int(self.sure or self.listed)
 
 
 class PitchReader:
@@ -66,10 +73,23 @@ class PitchReader:
 
     def _weigh(self, text: str, answer: HeadlineAnswer) -> Pitch:
         chance = 1 - answer.scores[Subject.NORMAL]
-        if found := advertised_by(text, self._vocabulary) or advertised_by(answer.read_as, self._vocabulary):
-            # The vocabulary has many more languages than the classifier was taught.
-            return _listed(found, max(chance, LIKELY if found.jargon else 0))
-        return Pitch(max(SPAM, key=answer.scores.__getitem__), chance, text)
+        found = advertised_by(text, self._vocabulary)
+        # Undoing a disguise can turn an honest name into a term.
+        if not found and chance >= CERTAIN:
+            found = advertised_by(answer.read_as, self._vocabulary)
+        # The vocabulary has many more languages than the classifier was taught.
+        pitch = (
+            _listed(found, max(chance, LIKELY if found.jargon else 0))
+            if found
+            else Pitch(max(SPAM, key=answer.scores.__getitem__), chance, text)
+        )
+        return replace(pitch, blatant=True) if chance >= BLATANT and _is_keywords(text) else pitch
+
+
+def _is_keywords(text: str) -> bool:
+    """Neither a sentence nor a sponsor's name."""
+    words = sum(token.isalpha() for token in tokens_of(text))
+    return words >= (2 if text.islower() else 3) and size_of(text) <= MAX_KEYWORDS
 
 
 def _listed(found: Advertised, chance: float) -> Pitch:
