@@ -92,6 +92,7 @@ def test_planted_links(inspect, planted, subject):
         links(PARTNERS, "off-screen", offsite=False),
         links(GAMBLING, sponsored=True),
         links(["Bet365", "Sky Bet Championship"]),
+        links(["No deposit mortgages explained", "Welcome bonus for new savers"]),
         links(["Grand Casino Lucerne"], "not displayed"),
         links([f"Mill Lane {name}" for name in PARTNERS], "off-screen"),
         [replace(link, url=f"https://{n}.example.gov/") for n, link in enumerate(links(PARTNERS, "clipped"))],

@@ -83,13 +83,14 @@ class PitchReader:
             if found
             else Pitch(max(SPAM, key=answer.scores.__getitem__), chance, text)
         )
-        return replace(pitch, blatant=True) if chance >= BLATANT and _is_keywords(text) else pitch
+        return replace(pitch, blatant=True) if chance >= BLATANT and self._is_keywords(text) else pitch
 
-
-def _is_keywords(text: str) -> bool:
-    """Neither a sentence nor a sponsor's name."""
-    words = sum(token.isalpha() for token in tokens_of(text))
-    return words >= (2 if text.islower() else 3) and size_of(text) <= MAX_KEYWORDS
+    def _is_keywords(self, text: str) -> bool:
+        """Not a sentence, a sponsor's name, or only an offer that a bank would make too."""
+        words = sum(token.isalpha() for token in tokens_of(text))
+        terms = self._vocabulary.find(normalise(text))
+        only_offers = terms["gambling"] and terms["gambling"] <= terms["offer"]
+        return words >= (2 if text.islower() else 3) and size_of(text) <= MAX_KEYWORDS and not only_offers
 
 
 def _listed(found: Advertised, chance: float) -> Pitch:
