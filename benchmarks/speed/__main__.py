@@ -29,7 +29,7 @@ def main() -> None:
     given = parse_arguments()
     pages = compose(given.data, SPLITS[given.set], given.pages + 2)
     report.say("", f"{given.pages} pages of the {given.set} set, on {cores()} cores")
-    rates = {}
+    rates: dict[str, float] = {}
 
     def race(name: str, contender: contenders.Contender, count: int | None = None) -> None:
         one, many = contender([single]), contender(listed[:count])
