@@ -4,6 +4,7 @@ The corpus was saved without pictures, style sheets or scripts. Whatever would f
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -20,6 +21,7 @@ NORMAL, BAD, PITCH = "normal", "bad", "pitch only in pictures"
 MIX = (NORMAL,) * 14 + (BAD,) * 3 + (PITCH,) * 3
 # The greatest height of each picture: four at the top, then four in place of the page's own.
 BAND, THUMBNAILS = (300,) * 4, (140,) * 4
+PITCHED_SHARE = 0.25
 MIN_TEXT = 200
 FETCHING = "//script | //link | //base | //iframe | //object | //embed | //video | //audio | //source"
 HEAD = """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/site.css">
@@ -41,19 +43,29 @@ def compose(data: Path, split: str, count: int) -> list[Page]:
     rows = {row["url"]: row for row in read_rows(data, "pages") if row["split"] == split}
     saved = [(rows[url], html) for url, html in _saved_pages(data) if url in rows]
     random.shuffle(saved)
-    bad = cycle(_skeletons(html for row, html in saved if row["label"] != NORMAL))
-    normal = cycle(_skeletons(html for row, html in saved if row["label"] == NORMAL))
+    pools = defaultdict[str, list[str]](list)
+    for row, html in saved:
+        pools[_kind_of(row, random)].append(html)
+    skeletons = {kind: cycle(_skeletons(pool)) for kind, pool in pools.items()}
     banners, ordinary = (_pictures(data, split, labels) for labels in (["gambling"], ["normal", "ham"]))
     pages = []
     for kind in islice(cycle(random.sample(MIX, len(MIX))), count):
         pitched = {NORMAL: 0, BAD: len(BAND + THUMBNAILS), PITCH: random.randint(1, len(BAND))}[kind]
         chosen = random.sample(banners, pitched) + random.sample(ordinary, len(BAND + THUMBNAILS) - pitched)
         tags = [_tag(path, height, random) for path, height in zip(chosen, BAND + THUMBNAILS, strict=True)]
-        html = next(bad if kind == BAD else normal)
+        html = next(skeletons[kind])
         for filling in (f'<div id="band">{"".join(tags[: len(BAND)])}</div>', *tags[len(BAND) :]):
             html = html.replace(SLOT, filling, 1)
         pages.append(Page(kind, HEAD + html))
     return pages
+
+
+def _kind_of(row: Row, random: Random) -> str:
+    if row["label"] != NORMAL:
+        return BAD
+    # A banner would not make an operator of a hacked site, or of news about gambling.
+    excused = "yes" in (row["hard"], row["tampered"])
+    return NORMAL if excused or random.random() > PITCHED_SHARE else PITCH
 
 
 def _saved_pages(data: Path) -> Iterator[tuple[str, str]]:
@@ -66,7 +78,7 @@ def _saved_pages(data: Path) -> Iterator[tuple[str, str]]:
                     yield record.rec_headers.get_header("WARC-Target-URI"), html
 
 
-def _skeletons(pages: Iterator[str]) -> Iterator[str]:
+def _skeletons(pages: Sequence[str]) -> Iterator[str]:
     """With a SLOT at the top, and one for each of the first pictures. Pages made by scripts are left out."""
     for html in pages:
         root = lxml.html.document_fromstring(html.encode(), lxml.html.HTMLParser(encoding="utf-8"))

@@ -10,6 +10,7 @@ from benchmarks.speed.contenders import Lap
 from benchmarks.speed.pages import NORMAL
 
 STRETCHES = 5
+DEAD = "dead"
 
 
 def say(name: str, text: str) -> None:
@@ -29,16 +30,23 @@ def speed(name: str, one: Lap, many: Lap) -> float:
 
 
 def labels(lap: Lap) -> None:
-    """A bad page is right with any label but normal, and a dead host with none."""
-    found = {row["url"]: row["label"] for row in lap.rows}
-    right, total = Counter[str](), Counter[str]()
+    rows = {row["url"]: row for row in lap.rows}
+    right, total, reviewed = Counter[str](), Counter[str](), 0
     for site in lap.sites:
-        kind, label = site.page.kind if site.page else "dead", found[site.url]
+        kind, row = site.page.kind if site.page else DEAD, rows[site.url]
+        is_right = _is_right(kind, row["label"])
         total[kind] += 1
-        right[kind] += (
-            (label is not None and (label == NORMAL) == (kind == NORMAL)) if site.page else not label
-        )
+        right[kind] += is_right
+        reviewed += row["needs_review"] and not is_right
     say("", "right: " + "; ".join(f"{kind} {right[kind]} of {total[kind]}" for kind in sorted(total)))
+    say("", f"{reviewed} of the {total.total() - right.total()} others went to review")
+
+
+def _is_right(kind: str, label: str | None) -> bool:
+    """A bad page is right with any label but normal."""
+    if label is None or kind == DEAD:
+        return label is None and kind == DEAD
+    return (label == NORMAL) == (kind == NORMAL)
 
 
 def memory(lap: Lap) -> None:
