@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from sitesift.models.wording import normalise
 from sitesift.records import Capture, Label, Sample
@@ -50,6 +49,8 @@ def find_families(pages: Iterable[Member]) -> list[str]:
 
     A family is named after the first of its domains in the alphabet.
     """
+    from scipy.cluster.hierarchy import DisjointSet  # Slow, and a scan does without it.
+
     domains: list[str] = []
     joined = DisjointSet()
     first_with: dict[Hashable, str] = {}

@@ -4,17 +4,21 @@ That takes a fraction of a second, where importing torch and transformers takes 
 results with those of transformers.
 """
 
+import runpy
 from collections.abc import Callable
 from functools import reduce
+from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sitesift.models.device import Device, loading_libraries
+from sitesift.models.device import Device
 
-with loading_libraries():
-    from onnx import TensorProto, helper, numpy_helper
+# Only the file format is needed. The package around it takes longer to import than both graphs to write.
+_FORMAT = runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
+Model, Tensor, Attribute = _FORMAT["ModelProto"], _FORMAT["TensorProto"], _FORMAT["AttributeProto"]
+KINDS = {"float32": Tensor.FLOAT, "float16": Tensor.FLOAT16, "int8": Tensor.INT8, "int64": Tensor.INT64}
 
 LAYERS, WIDTH = 12, 384
 RUNTIME = "com.microsoft"
@@ -32,45 +36,47 @@ class Graph:
 
     def __init__(self, weights: Weights, device: Device) -> None:
         self._weights, self._quantised = weights, device == "cpu"
-        self._float = TensorProto.FLOAT if self._quantised else TensorProto.FLOAT16
-        versions = [helper.make_opsetid("", 21), helper.make_opsetid(RUNTIME, 1)]
-        self._model = helper.make_model(helper.make_graph([], "encoder", [], []), opset_imports=versions)
-        self._model.ir_version = 10
+        self._float = "float32" if self._quantised else "float16"
+        self._model = Model(ir_version=10, opset_import=[{"version": 21}, {"domain": RUNTIME, "version": 1}])
+        self._graph = self._model.graph
 
-    def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
-        self._model.graph.input.append(helper.make_tensor_value_info(name, kind, None))
-        return self.apply("Cast", name, to=self._float) if kind == TensorProto.FLOAT else name
+    def input(self, name: str, kind: int = Tensor.FLOAT) -> str:
+        self._graph.input.add(name=name, type={"tensor_type": {"elem_type": kind}})
+        return self.apply("Cast", name, to=KINDS[self._float]) if kind == Tensor.FLOAT else name
 
     def finish(self, output: str) -> bytes:
-        output = self.apply("Cast", output, to=TensorProto.FLOAT)
-        self._model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
+        output = self.apply("Cast", output, to=Tensor.FLOAT)
+        self._graph.output.add(name=output, type={"tensor_type": {"elem_type": Tensor.FLOAT}})
         return bytes(self._model.SerializeToString())
 
-    def apply(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+    def apply(self, operator: str, *inputs: str | NDArray[Any], domain: str = "", **options: float) -> str:
         names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
-        output = f"value{len(self._model.graph.node)}"
-        self._model.graph.node.append(helper.make_node(operator, names, [output], **attributes))
+        output = f"value{len(self._graph.node)}"
+        node = self._graph.node.add(op_type=operator, domain=domain, input=names, output=[output])
+        for name, value in options.items():
+            if isinstance(value, int):
+                node.attribute.add(name=name, type=Attribute.INT, i=value)
+            else:
+                node.attribute.add(name=name, type=Attribute.FLOAT, f=value)
         return output
 
     def _constant(self, array: NDArray[Any]) -> str:
-        if array.dtype.kind == "f":
-            array = array.astype(helper.tensor_dtype_to_np_dtype(self._float), copy=False)
-        constants = self._model.graph.initializer
-        constants.append(numpy_helper.from_array(array, name := f"constant{len(constants)}"))
+        name = f"constant{len(self._graph.initializer)}"
+        kind = self._float if array.dtype.kind == "f" else array.dtype.name
+        content = array.astype(kind, copy=False).tobytes()
+        self._graph.initializer.add(name=name, data_type=KINDS[kind], dims=array.shape, raw_data=content)
         return name
 
     def linear(self, x: str, *names: str, exact: bool = False) -> list[str]:
         """The output of each of these layers."""
-        biases = [self._weights(f"{name}.bias") for name in names]
-        layers = [
-            (self._weights(f"{n}.weight").reshape(len(b), -1), b) for n, b in zip(names, biases, strict=True)
-        ]
+        layers = [(self._weights(f"{name}.weight"), self._weights(f"{name}.bias")) for name in names]
         if exact or not self._quantised:
-            return [self.apply("Add", self.apply("MatMul", x, weights.T), bias) for weights, bias in layers]
-        blocks = self.apply("Reshape", x, np.array([0, -1, len(ROTATION)]))
-        x = self.apply(
-            "Reshape", self.apply("MatMul", blocks, ROTATION), np.array([0, -1, layers[0][0].shape[1]])
-        )
+            return [
+                self.apply("Add", self.apply("MatMul", x, weights.reshape(len(bias), -1).T), bias)
+                for weights, bias in layers
+            ]
+        blocks = self.apply("MatMul", self.apply("Reshape", x, np.array([0, -1, len(ROTATION)])), ROTATION)
+        x = self.apply("Reshape", blocks, np.array([0, -1, layers[0][0].shape[1]]))
         return [
             self.apply("DynamicQuantizeMatMul", x, *_quantise(weights), "", bias, domain=RUNTIME)
             for weights, bias in layers
@@ -93,7 +99,7 @@ def _quantise(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[n
 
 def bert(weights: Weights, device: Device) -> bytes:
     graph, epsilon = Graph(weights, device), 1e-12
-    mask = graph.input("mask", TensorProto.INT32)
+    mask = graph.input("mask", Tensor.INT32)
     x = graph.normalise(graph.input("tokens"), "embeddings.LayerNorm", epsilon)
 
     def add(change: str, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from math import sqrt
+from math import inf, sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +21,9 @@ MIN_SIDE = 6
 """Nothing smaller holds a legible letter."""
 
 MAX_SIDE = 1280
-"""Lines are found at full size up to this width: reducing a picture loses words."""
-COARSE_PIXELS, COARSEST = 20_000, 0.5
-"""A coarse search reduces a picture towards this many pixels, but by no more than this."""
+"""A wider picture is always reduced."""
+MIN_SCALE = 0.5
+"""To save time, a picture is reduced no further than this."""
 TILE_PIXELS = 1280 * 512
 """Detection holds about 350 bytes for each pixel of a tile."""
 TILE_OVERLAP = 128
@@ -78,13 +78,13 @@ class Ocr:
         return self.read_all([image], [max_lines])[0]
 
     def read_all(
-        self, images: Sequence[Image.Image], max_lines: Sequence[int | None], *, coarse: bool = False
+        self, images: Sequence[Image.Image], max_lines: Sequence[int | None], pixels_searched: float = inf
     ) -> list[list[OcrLine]]:
-        """`coarse` looks for lines in a reduced copy, and so misses the small ones."""
+        """Lines are looked for in a copy that is reduced towards `pixels_searched`, and read at full size."""
         pictures = {
             place: _to_bgr(image) for place, image in enumerate(images) if min(image.size) >= MIN_SIDE
         }
-        tiles = {place: _tiles(pixels, coarse) for place, pixels in pictures.items()}
+        tiles = {place: _tiles(pixels, pixels_searched) for place, pixels in pictures.items()}
         found = iter(
             self._detector.run([tile.pixels for some in tiles.values() for tile in some], self._pool)
         )
@@ -112,10 +112,9 @@ class Ocr:
         ]
 
 
-def _tiles(pixels: Pixels, coarse: bool) -> list[_Tile]:
+def _tiles(pixels: Pixels, pixels_searched: float) -> list[_Tile]:
     height, width = pixels.shape[:2]
-    reduction = max(COARSEST, sqrt(COARSE_PIXELS / (width * height))) if coarse else 1
-    scale = min(1, MAX_SIDE / width, reduction)
+    scale = min(1, MAX_SIDE / width, max(MIN_SCALE, sqrt(pixels_searched / (width * height))))
     tile_height = int(min(MAX_SIDE, TILE_PIXELS / min(width, MAX_SIDE)) / scale)
     overlap = int(TILE_OVERLAP / scale)
     tiles = []

@@ -1,9 +1,10 @@
 """The ocr view: the words in the pixels that the document does not explain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from enum import Enum, auto
+from math import inf
+from typing import NamedTuple
 
 import regex
 from cachetools import LRUCache
@@ -16,19 +17,20 @@ from sitesift.records import Box, FontSample, OcrLine
 # What one page may cost. The pictures that matter most are read first.
 MAX_READINGS = 8
 MAX_PIXELS = 2_000_000
-# A banner says what it is in its largest lines; a picture of a whole page needs more.
-MIN_LINES, PIXELS_PER_LINE = 8, 30_000
-SKIMMED_LINES = 2
 
 # The scripts that the OCR model reads, and the private characters that a lying font may use.
 _CHECKABLE = regex.compile(r"[\p{Latin}\p{Han}\p{Co}\p{Common}\p{M}]+")
 
 
-class Effort(Enum):
-    SKIM, USUAL, EVERY_LINE = auto(), auto(), auto()
+class Effort(NamedTuple):
+    pixels_searched: float
+    max_lines: Callable[[Crop], int | None]
 
-    def max_lines(self, crop: Crop) -> int | None:
-        return {Effort.SKIM: SKIMMED_LINES, Effort.USUAL: MIN_LINES + crop.area // PIXELS_PER_LINE}.get(self)
+
+SKIM = Effort(20_000, lambda _: 2)
+# A banner says what it is in its largest lines; a picture of a whole page needs more.
+USUAL = Effort(100_000, lambda crop: 8 + crop.area // 30_000)
+EVERY_LINE = Effort(inf, lambda _: None)
 
 
 class OcrView:
@@ -41,18 +43,18 @@ class OcrView:
         return self.read_all([crop], every_line=every_line)[0]
 
     def read_all(self, crops: Sequence[Crop], *, every_line: bool = False) -> list[list[OcrLine]]:
-        return self._read(crops, Effort.EVERY_LINE if every_line else Effort.USUAL)
+        return self._read(crops, EVERY_LINE if every_line else USUAL)
 
     def skim_all(self, crops: Sequence[Crop]) -> list[list[OcrLine]]:
         """The few largest lines, for about a third of the cost."""
-        return self._read(crops, Effort.SKIM)
+        return self._read(crops, SKIM)
 
     def _read(self, crops: Sequence[Crop], effort: Effort) -> list[list[OcrLine]]:
         keys = [(crop.digest, effort) for crop in crops]
         known = {key: self._seen[key] for key in keys if key in self._seen}
         if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in known}:
             images, limits = [c.image for c in new.values()], [effort.max_lines(c) for c in new.values()]
-            known |= zip(new, self._ocr.read_all(images, limits, coarse=effort is Effort.SKIM), strict=True)
+            known |= zip(new, self._ocr.read_all(images, limits, effort.pixels_searched), strict=True)
             self._seen.update(known)
         return [
             [_moved(line, crop.box) for line in known[key]] for key, crop in zip(keys, crops, strict=True)
