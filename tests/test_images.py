@@ -65,7 +65,7 @@ def test_a_folder_gives_a_row_for_each_picture_and_queues_its_urls(tmp_path):
     (tmp_path / "2 broken.png").write_bytes(png(lettered(NOTE))[:900])
     lettered(NOTE).save(tmp_path / "3 later.gif", save_all=True, append_images=[lettered(PILLS)])
     lettered(PILLS, (255, 255, 255, 0), "white", "RGBA").save(tmp_path / "4 white.webp")
-    qr_code("https://prize.example/claim").save(tmp_path / "5 code.png")
+    qr_code("Open\nhttps://prize.example/claim").save(tmp_path / "5 code.png")
     Image.new("RGB", (1, 1)).save(tmp_path / "6 dot.bmp")
     (tmp_path / "notes.txt").write_text("no picture")
     arguments = ["image", "--task", "spam", "--queue", "--format", "jsonl", str(tmp_path)]
@@ -76,7 +76,8 @@ def test_a_folder_gives_a_row_for_each_picture_and_queues_its_urls(tmp_path):
     assert "the choir meets" in note["text"] and dot["text"] == ""
     assert "damaged" in broken["error"]
     assert later["domains"] == white["domains"] == ["pills-4u.com"]
-    assert code["qr_codes"] == code["urls"] == ["https://prize.example/claim"]
+    assert code["qr_codes"] == ["Open\nhttps://prize.example/claim"]
+    assert code["urls"] == ["https://prize.example/claim"]
     assert queued() == ["prize.example", "www.pills-4u.com"]
     assert "not pictures: 1" in result.stderr
 
@@ -98,6 +99,18 @@ def test_the_api_takes_uploads():
         assert upload("?task=cat", files).status == 422
         assert upload("", files[1:2] * 101).status == 413
         assert "/api/classify/image" in console.get("/api").text
+
+
+def test_lettering_that_a_first_reading_misses_is_read_at_twice_the_size(pretrained, monkeypatch):
+    def short_sighted(crops, every_line):
+        lines = real(crops, every_line=every_line)
+        return [its if crop.image.width > 256 else [] for crop, its in zip(crops, lines, strict=True)]
+
+    real = pretrained.ocr.read_all
+    monkeypatch.setattr(pretrained.ocr, "read_all", short_sighted)
+    classifier = task_named("spam").load(read_starter("spam"), pretrained)
+    (answer,) = classifier.classify([png(lettered(PILLS))])
+    assert (answer.label, answer.lines[0].text) == ("spam", "Cheapest pills here")
 
 
 def page_with(picture):

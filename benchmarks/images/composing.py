@@ -9,7 +9,9 @@ from random import Random
 from typing import NamedTuple
 
 import regex
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from sitesift.models.images.augmenting import altered
 
 TEXTS = Path(__file__).with_name("texts.tsv")
 FONT_FILES = ("DejaVuS*.ttf", "NotoSans-*.ttf", "NotoSerif-*.ttf")
@@ -72,6 +74,15 @@ class Composer:
             legible = self._dice.random() > CARELESS_SHARE[text.spam]
             picture = self._on_photograph(text, photograph, legible)
             yield Drawn(self._as_jpeg(picture), "caption" if legible else "overlay")
+
+    def variations(
+        self, photograph: Image.Image, texts: Sequence[Written]
+    ) -> Iterator[tuple[Image.Image, str]]:
+        """The same photograph with and without lettering, so that the look learns the lettering alone."""
+        yield (retouched := altered(photograph, self._dice)), "retouched"
+        for ground in (retouched, photograph, ImageOps.mirror(photograph)):
+            text = self._dice.choice(texts)
+            yield self._as_jpeg(self._on_photograph(text, ground, legible=False)), "lettered"
 
     def _on_paper(self, text: Written) -> Image.Image:
         dice = self._dice

@@ -11,10 +11,11 @@ import numpy as np
 from benchmarks.images.corpus import argument_parser, pictures_in, remembering
 from benchmarks.images.specimens import Specimen, collect
 from sitesift.models.arrays import arrays_of
-from sitesift.models.heads import Floats, Linear, Sparse
+from sitesift.models.heads import Floats, Linear, NgramHead, Sparse
 from sitesift.models.images.spam import SpamHeads, Witnesses
 from sitesift.models.modelfile import to_bytes
 from sitesift.models.ngrams import hashed_ngrams
+from sitesift.models.passages import Passage
 from sitesift.models.recipes.base import ModelFile
 from sitesift.models.tasks.spam import TASK
 from sitesift.models.training.examples import written_rows
@@ -29,11 +30,13 @@ from sitesift.models.training.fitting import (
 )
 from sitesift.models.wording import normalise
 
-LOOK_STRENGTH = 60
-WEIGHTS = {"banners": 0.4, "paper": 0.5, "caption": 0.5, "overlay": 0.5}
+LOOK_STRENGTH, LETTERING_STRENGTH, SELLING_STRENGTH = 60, 20, 10
+UNREAD = "retouched", "lettered"
+"""These teach the look alone."""
+COMPOSED = "paper", "caption", "overlay", *UNREAD
+WEIGHTS = {"banners": 0.4} | dict.fromkeys(COMPOSED, 0.5)
 # The join leans on the real mail, and on pitches that are hidden in photographs.
 EMPHASIS = {("mail", True): 4, ("photograph", False): 4, ("overlay", True): 3}
-COMPOSED = "paper", "caption", "overlay"
 GARBLED_SHARE = 0.12
 
 
@@ -46,7 +49,7 @@ def train_spam(specimens: Sequence[Specimen]) -> SpamHeads:
 
     folds = np.array([fold_of(one.group) for one in specimens])
     spam, weights = _targets(specimens)
-    weights *= [EMPHASIS.get((one.kind, one.spam), 1) for one in specimens]
+    weights *= [EMPHASIS.get((one.kind, one.spam), one.kind not in UNREAD) for one in specimens]
     together, _ = fit_stack(out_of_fold(folds, testimony), (spam, weights), folds, np.ones_like(weights))
     return SpamHeads(_witnesses(specimens), together)
 
@@ -55,30 +58,48 @@ def _look(specimens: Sequence[Specimen]) -> Linear:
     """Spam has no one look, so the kinds of picture are learnt instead."""
     looks, kinds = np.stack([one.look for one in specimens]), np.array([one.kind for one in specimens])
     spam, weights = _targets(specimens)
-    gambling = (kinds == "banners") & spam
+    plain, lettered = np.isin(kinds, ("photograph", "retouched")), np.isin(kinds, ("overlay", "lettered"))
+    read = weights * ~np.isin(kinds, UNREAD)
     questions = [
-        (kinds == kind, weights) for kind in ("mail", "photograph", "overlay", "screenshots", "paper")
+        ((kinds == "mail", read), LOOK_STRENGTH),
+        ((~plain, weights), LOOK_STRENGTH),
+        ((lettered, weights * (plain | lettered)), LETTERING_STRENGTH),
+        ((kinds == "screenshots", read), LOOK_STRENGTH),
+        ((kinds == "paper", read), LOOK_STRENGTH),
+        (((kinds == "banners") & spam, read), LOOK_STRENGTH),
     ]
-    questions += [(gambling, weights), (kinds == "mail", weights * ~(np.isin(kinds, COMPOSED) | gambling))]
-    heads = [fit_linear(looks, question, LOOK_STRENGTH, scale=False) for question in questions]
+    heads = [fit_linear(looks, *question, scale=False) for question in questions]
     return Linear(np.hstack([head.weights for head in heads]), np.hstack([head.bias for head in heads]))
 
 
 def _witnesses(specimens: Sequence[Specimen]) -> Witnesses:
-    texts = [one.text for one in specimens if one.text]
-    spam, weights = _targets([one for one in specimens if one.text])
-    meaning = fit_kernel(np.stack([text.meaning for text in texts]), [(spam, weights)])
-    extra, extra_spam = _written_pages()
+    worded = [one for one in specimens if one.text]
+    texts, kinds = [one.text for one in worded if one.text], np.array([one.kind for one in worded])
+    spam, weights = _targets(worded)
+    meanings = np.stack([text.meaning for text in texts])
+    # A screenshot may advertise or not.
+    selling = spam | (kinds == "banners"), weights * (kinds != "screenshots")
+    return Witnesses(
+        _look(specimens),
+        _ngrams(texts, spam, weights),
+        fit_kernel(meanings, [(spam, weights)]),
+        fit_linear(meanings, selling, SELLING_STRENGTH, scale=False),
+    )
+
+
+def _ngrams(texts: Sequence[Passage], spam: Mask, weights: Floats) -> NgramHead:
+    pages, spam_pages = _written_pages()
     rows = [
         *((text.buckets, text.counts) for text in texts),
         *(_garbled(text.words) for text in texts),
-        *extra,
+        *(_garbled(_scrap(text.words)) for text in texts),
+        *pages,
     ]
     targets = (
-        np.concatenate([spam, spam, extra_spam]),
-        np.concatenate([weights, weights, np.full(len(extra), 0.2)]),
+        np.concatenate([spam, spam, spam, spam_pages]),
+        np.concatenate([weights, weights, ~spam, np.full(len(pages), 0.2)]),
     )
-    return Witnesses(_look(specimens), fit_ngrams(rows, [targets]), meaning)
+    return fit_ngrams(rows, [targets])
 
 
 def _targets(specimens: Sequence[Specimen]) -> tuple[Mask, Floats]:
@@ -86,6 +107,13 @@ def _targets(specimens: Sequence[Specimen]) -> tuple[Mask, Floats]:
     sizes = Counter((one.kind, one.group) for one in specimens if one.kind not in COMPOSED)
     weights = [WEIGHTS.get(one.kind, 1) * sizes.get((one.kind, one.group), 1) ** -0.5 for one in specimens]
     return np.array([one.spam for one in specimens]), np.array(weights, np.float32)
+
+
+def _scrap(words: str) -> str:
+    """As much as a sign or a watermark gives. Otherwise any few stray letters would count as a pitch."""
+    dice, split = Random(words), words.split() or [words]
+    start = dice.randrange(len(split))
+    return " ".join(split[start : start + dice.randint(1, 4)])
 
 
 @cache

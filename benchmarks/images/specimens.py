@@ -24,7 +24,7 @@ from sitesift.models.weighing import passages_of
 from sitesift.records import Box, OcrLine
 
 PAGES_OF_PROSE, RECEIPTS = 120, 50
-MIN_CHARACTERS = 8
+MIN_CHARACTERS, MIN_LINES = 8, 3
 PART = 560, 420
 
 
@@ -61,6 +61,7 @@ class Collector:
 def collect(pictures: Sequence[Shown], data: Path, fonts: Path, pretrained: Pretrained) -> list[Specimen]:
     """A gambling banner counts as spam, and an ordinary advertisement does not."""
     collector = Collector(pretrained)
+    long_texts = [text for text in written_texts() if len(text.lines) >= MIN_LINES]
     for one in pictures:
         if one.source == "improved":
             continue
@@ -70,6 +71,9 @@ def collect(pictures: Sequence[Shown], data: Path, fonts: Path, pretrained: Pret
             dice = Random(one.group)
             collector.add(one.source, False, one.group, one.image.resize([dice.randint(220, 420)] * 2))
             collector.add(one.source, False, one.group, *_part_of(one.image, lines, dice))
+        if one.label == "ham":
+            for image, kind in Composer(fonts, one.path.name).variations(one.image, long_texts):
+                collector.add(kind, False, one.group, image, ())
     photographs = [one for one in pictures if (one.label, one.split) == ("ham", "train")]
     for text in (*written_texts(), *_prose(data), *receipts(RECEIPTS)):
         seed = "|".join(text.lines)

@@ -1,7 +1,7 @@
 """Labels picture files: read each, let the starter see it, and let the user's model revise that."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sitesift.models.fusion import Odds, SeenPicture
@@ -55,7 +55,10 @@ class ImageClassifier:
             frames = {crop: lines for reading in batch for crop, lines in reading.frames.items()}
             seen = {one.crop: one for one in revised(self.starter(frames), self.reviser)} if frames else {}
             for reading in batch:
-                yield reading, max((seen[crop] for crop in reading.frames), key=_chance, default=None)
+                its = [seen[crop] for crop in reading.frames]
+                # The starter may have read a frame again, and better.
+                reread = replace(reading, frames={one.crop: one.lines for one in its})
+                yield reread, max(its, key=_chance, default=None)
 
 
 def _chance(picture: SeenPicture) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 import zxingcpp
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 FILES_PER_THREAD, PIXELS_PER_BATCH = 8, 16_000_000
 MAX_DECODING = 4
 """Each may hold several hundred megabytes."""
+
+# The default mode spells a line break as "<LF>".
+_qr_codes = partial(
+    zxingcpp.read_barcodes, formats=zxingcpp.BarcodeFormat.QRCode, text_mode=zxingcpp.TextMode.Plain
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +63,5 @@ def _decode(source: Source) -> Reading:
         frames = frames_of(source)
     except BadImage as error:
         return Reading(error=str(error))
-    codes = (
-        code.text
-        for frame in frames
-        for code in zxingcpp.read_barcodes(frame.convert("L"), zxingcpp.BarcodeFormat.QRCode)
-    )
+    codes = (code.text for frame in frames for code in _qr_codes(frame.convert("L")))
     return Reading({Crop.of(frame): () for frame in frames}, tuple(dict.fromkeys(codes)))
