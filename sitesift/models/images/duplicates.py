@@ -61,7 +61,7 @@ def _sketches(paths: Sequence[Path], labels: Sequence[str], progress: Progress) 
         except BadImage:
             continue
         digest = hashlib.blake2b(b"".join(frame.tobytes() for frame in frames), digest_size=16).digest()
-        small = np.mean([frame.resize((SIDE, SIDE), Image.Resampling.BICUBIC) for frame in frames], axis=0)
+        small = np.array([frame.resize((SIDE, SIDE), Image.Resampling.BICUBIC) for frame in frames]).mean(0)
         grey = small.mean(axis=2)
         detail = (grey - uniform_filter(grey, 5)).ravel()
         detail /= max(np.linalg.norm(detail), 1)

@@ -97,7 +97,8 @@ def train_network(
 ) -> Network:
     torch.manual_seed(seed)
     tuning = "scratch" if recipe == "cnn" else options.tuning
-    network = Network(body_of(recipe, pretrained=tuning != "scratch")).to(device)
+    network = Network(body_of(recipe, pretrained=tuning != "scratch"))
+    network.to(device)
     rates = {"frozen": {}, "fine": {network.body: FINE_RATE}, "scratch": {network.body: RATE}}[tuning]
     epochs = _Epochs(pictures, bad, Random(seed) if options.augment else None)
     fit(network, rates | {network.head: RATE}, epochs, options.epochs, report)
@@ -112,7 +113,8 @@ def load_network(model: ModelFile, device: Device) -> Network:
     # A backbone's running variances can pass any bound on weights.
     check_like({name: array for name, array in blank.items() if name.startswith("head.")}, model.arrays)
     network.load_state_dict({name: torch.tensor(model.arrays[name]) for name in blank})
-    return network.to(device)
+    network.to(device)
+    return network
 
 
 def shrunk(picture: Image.Image) -> Image.Image:

@@ -22,7 +22,9 @@ MAX_DECODING = 4
 
 # The default mode spells a line break as "<LF>".
 _qr_codes = partial(
-    zxingcpp.read_barcodes, formats=zxingcpp.BarcodeFormat.QRCode, text_mode=zxingcpp.TextMode.Plain
+    zxingcpp.read_barcodes,
+    formats=zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode),
+    text_mode=zxingcpp.TextMode.Plain,
 )
 
 

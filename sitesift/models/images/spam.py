@@ -96,7 +96,7 @@ class SpamViewer:
         seen = self._weigh(readings, looks)
         unclear = [crop for crop in readings if self._is_worth_rereading(seen[crop], looks[crop])]
         again = self._pretrained.ocr.read_all(list(map(_doubled, unclear)), every_line=True)
-        fuller = {
+        fuller: Readings = {
             crop: lines
             for crop, lines in zip(unclear, again, strict=True)
             if len(text_of(lines)) > len(text_of(readings[crop]))
