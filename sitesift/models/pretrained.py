@@ -1,11 +1,13 @@
 """The large parts, which every model shares. Each is slow to load, so waits until it is asked for."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from sitesift.models.device import Device, choose_device, loading_libraries
 from sitesift.models.modelfile import read_starter
 from sitesift.models.recipes.base import ModelFile
+from sitesift.models.weights import missing_weights
 from sitesift.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,7 +26,13 @@ class Pretrained:
     def load(cls, settings: Settings, threads: int) -> Self:
         """All of them at once, so that a missing one is found before any work is taken."""
         parts = cls(settings, threads)
-        _ = parts.ocr, parts.text, parts.image
+        _ = parts.device
+        if missing_weights(settings.ocr_dir):  # One download, or one error, at a time.
+            _ = parts.ocr
+        # The encoders load mostly outside Python, so can do so while paddleocr is imported.
+        with ThreadPoolExecutor(1) as pool:
+            encoders = pool.submit(lambda: (parts.text, parts.image))
+            _ = parts.ocr, encoders.result()
         return parts
 
     def model_for(self, task: str) -> ModelFile:
