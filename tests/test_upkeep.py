@@ -1,6 +1,7 @@
 """Purges and rescans, by hand and on a schedule."""
 
 import random
+import subprocess
 import time
 import zlib
 from dataclasses import replace
@@ -31,7 +32,8 @@ def _one_clock(crawl, monkeypatch):
 def stored_bytes(crawl):
     """The files of the database, as they are on disk."""
     if crawl.engine.dialect.name == "sqlite":
-        return b"".join(path.read_bytes() for path in Path(crawl.engine.url.database).parent.iterdir())
+        # In another process: to close one of them here would drop SQLite's locks on it.
+        return subprocess.check_output(["cat", *Path(crawl.engine.url.database).parent.iterdir()])
     with crawl.engine.connect() as connection:
         connection.exec_driver_sql("CHECKPOINT")
         files = """SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class

@@ -59,4 +59,4 @@ def row_of(name: str, answer: ImageAnswer) -> tuple[ImageRow, list[Address]]:
 def _mended(text: str) -> str:
     for pattern, mended in _MENDS:
         text = pattern.sub(mended, text)
-    return _TICKER.sub("", text)
+    return str(_TICKER.sub("", text))
