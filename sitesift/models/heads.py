@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sitesift.models.arrays import DamagedModel
+
 Floats = NDArray[np.float32]
 Sparse = tuple[NDArray[np.int64], Floats]
 
@@ -114,3 +116,7 @@ class Stack:
 
     def __call__(self, rows: Floats) -> Floats:
         return self.calibration((self.linear(rows) + self.forest(rows)[:, None]) / 2)[:, 0]
+
+    def check(self) -> None:
+        if not self.forest.is_sound(len(self.linear.weights)):
+            raise DamagedModel("one of its trees leads nowhere, or never ends")

@@ -102,6 +102,5 @@ class Model:
         if len(meaning.centres) != len(meaning.linear.weights):
             raise DamagedModel("it has not as many weights as centres")
         for stack in (stack for judge in judges for stack in (judge.bad, judge.attraction)):
-            if not stack.forest.is_sound(len(stack.linear.weights)):
-                raise DamagedModel("one of its trees leads nowhere, or never ends")
+            stack.check()
         return model

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from PIL import Image, ImageOps
 
-from sitesift.models.arrays import Arrays, DamagedModel, build, check_like
+from sitesift.models.arrays import Arrays, build, check_like
 from sitesift.models.encoders import GLANCE_SIDE
 from sitesift.models.fusion import Odds, SeenPicture
 from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead, Stack, sigmoid
@@ -72,8 +72,7 @@ class SpamHeads:
     def from_arrays(cls, arrays: Arrays, shipped: Arrays) -> Self:
         check_like(shipped, arrays, GROWN)
         heads = build(cls, arrays)
-        if not heads.together.forest.is_sound(len(heads.together.linear.weights)):
-            raise DamagedModel("one of its trees leads nowhere, or never ends")
+        heads.together.check()
         return heads
 
     def __call__(
