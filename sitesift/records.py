@@ -7,6 +7,8 @@ from typing import NamedTuple
 PAGE = "page"
 """The task of the models that judge a crawl. Those of other tasks judge single texts or pictures."""
 
+MAX_AGE_DAYS = 7
+"""Unless told otherwise, a live result is revisited once it is older."""
 # How many sites one discovery adds unless told otherwise, and its limits.
 DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH = 1000, 10**7, 10
 

@@ -9,6 +9,7 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.output import abandon_output, print_rows, say, summary
+from sitesift.records import MAX_AGE_DAYS
 
 if TYPE_CHECKING:
     from sitesift.crawler.urls import Address
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from sitesift.settings import Settings
     from sitesift.workers.intake import Intake
 
-MAX_AGE = timedelta(days=7)
 
 type Find = tuple[Sequence[Any], Sequence[Address]]
 """A row to print, and the addresses in its item."""
@@ -58,7 +58,7 @@ def print_and_queue(
     from sitesift.db.enqueue import Order
     from sitesift.workers.intake import Intake
 
-    intake = Intake(open_database(settings), Order(list_name, MAX_AGE), settings, waits=False)
+    intake = Intake(open_database(settings), Order(list_name, timedelta(MAX_AGE_DAYS)), settings, waits=False)
     entries: list[Entry] = []
 
     def noted() -> Iterator[Sequence[Any]]:

@@ -14,6 +14,7 @@ from sitesift.cli import options
 from sitesift.cli.finds import Find, print_and_queue, queue_options
 from sitesift.cli.output import say, summary
 from sitesift.errors import SitesiftError
+from sitesift.models.tasks import IMAGE_TASKS
 
 COLUMNS = ("input", "label", "confidence", "text", "urls", "domains", "qr_codes", "error")
 TABLE_COLUMNS = ("input", "label", "confidence", "urls", "qr_codes", "text")
@@ -23,7 +24,7 @@ TABLE_COLUMNS = ("input", "label", "confidence", "urls", "qr_codes", "text")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False))
 @click.option(
     "--task",
-    type=click.Choice(["banner", "spam"]),
+    type=click.Choice(IMAGE_TASKS),
     default="banner",
     show_default=True,
     help="banner gives gambling or normal; spam gives spam or ham.",

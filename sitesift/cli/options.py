@@ -10,7 +10,7 @@ import click
 
 from sitesift.logs import configure_logging
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
-from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH, PAGE
+from sitesift.records import DISCOVERY_BUDGET, MAX_AGE_DAYS, MAX_BUDGET, MAX_DEPTH, PAGE
 
 if TYPE_CHECKING:
     from sitesift.db.enqueue import Order
@@ -142,7 +142,7 @@ sources = _together(
     click.option(
         "--max-age",
         type=Duration(),
-        default="7d",
+        default=f"{MAX_AGE_DAYS}d",
         show_default=True,
         help="Revisit live results older than this.",
     ),

@@ -17,11 +17,11 @@ from sitesift.db.cards import cards_by_site
 from sitesift.db.dossier import waiting_among
 from sitesift.db.enqueue import Order
 from sitesift.db.overview import read_overview
-from sitesift.records import Outcome
+from sitesift.records import MAX_AGE_DAYS, Outcome
 from sitesift.rows import csv_lines
 from sitesift.web.database import read
 from sitesift.web.pages import go_to, page
-from sitesift.web.submissions import MAX_AGE_DAYS, MAX_BYTES, MAX_LINES, Submission, submit
+from sitesift.web.submissions import MAX_BYTES, MAX_LINES, Submission, submit
 
 PAGE_SIZE = 100
 AHEAD = 50

@@ -10,8 +10,9 @@ from sitesift.crawler.mentions import entries_for
 from sitesift.crawler.sources import Source
 from sitesift.crawler.urls import Address
 from sitesift.db.enqueue import Order
+from sitesift.records import MAX_AGE_DAYS
 from sitesift.web.shapes import Queued
-from sitesift.web.submissions import MAX_AGE_DAYS, submit
+from sitesift.web.submissions import submit
 
 
 def queue_finds(request: Request, found: Sequence[Sequence[Address]], name: str | None) -> list[list[Queued]]:

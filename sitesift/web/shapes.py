@@ -7,8 +7,17 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from sitesift.db.cards import Card
-from sitesift.records import DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH, Finding, Label, Outcome, State
-from sitesift.web.submissions import MAX_AGE_DAYS, MAX_LINES
+from sitesift.records import (
+    DISCOVERY_BUDGET,
+    MAX_AGE_DAYS,
+    MAX_BUDGET,
+    MAX_DEPTH,
+    Finding,
+    Label,
+    Outcome,
+    State,
+)
+from sitesift.web.submissions import MAX_LINES
 from sitesift.workers.labelling import Fate
 
 MAX_LABELS = 10_000

@@ -17,7 +17,6 @@ from sitesift.workers.intake import Intake, Receipt
 
 MAX_BYTES = 32 << 20
 MAX_LINES = 100_000
-MAX_AGE_DAYS = 7
 LINES_REMEMBERED = 3 * MAX_LINES
 
 
