@@ -10,6 +10,7 @@ from queueing import GAMBLING, NORMAL
 
 from sitesift.exports import names
 from sitesift.exports.export import Export, Reach
+from sitesift.hosts import is_official
 from sitesift.records import Label, State
 from sitesift.workers.following import follow_up
 
@@ -224,8 +225,8 @@ def test_a_site_is_dead_only_after_three_failures_over_a_week(crawl):
     "host", ["nasa.gov", "a.edu.cn", "x.go.id", "sman1.sch.id", "a.k12.ca.us", "x.gouv.fr"]
 )
 def test_official_names(host):
-    assert names.is_official(host)
-    assert not names.is_official(f"{host}.casino.com")
+    assert is_official(host)
+    assert not is_official(f"{host}.casino.com")
 
 
 @settings(max_examples=200, derandomize=True)

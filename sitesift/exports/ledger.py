@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sitesift.errors import SitesiftError
 from sitesift.exports.claims import Cause, Claim
-from sitesift.exports.names import parents_of
+from sitesift.hosts import parents_of
 
 SCHEMA = """
     CREATE TABLE listed (name PRIMARY KEY, label, is_url, alone DEFAULT 0) WITHOUT ROWID;

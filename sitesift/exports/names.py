@@ -2,13 +2,13 @@
 
 import re
 from functools import cache, lru_cache
-from importlib.resources import files
 from ipaddress import ip_address
 from pathlib import Path
 
 from publicsuffixlist import PSLFILE
 
 from sitesift.crawler.urls import MAX_HOST_LENGTH, host_of, is_ip, is_known_ending, site_of, suffixes
+from sitesift.hosts import is_platform, parents_of, shared_hosts
 
 MAX_OWNER_LENGTH = 600
 """So that it fits in an index of PostgreSQL."""
@@ -18,27 +18,10 @@ _PLAIN_URL = re.compile(r"https?://[\w.:-]+/[\w.~%+=,;:@!&/?()\[\]-]{0,400}", re
 # Any other query may choose the page, as ?p=7 does, or be quoted in it, as a search is.
 _REFERRAL = r"(?:utm_\w+|ref|aff(?:iliate)?(?:_?id)?|btag|fbclid|gclid)=[^&#]*&?"
 _FRONT_PAGE = re.compile(rf"https?://[^/]+/(?:\?(?:{_REFERRAL})*+)?")
-_OFFICIAL = re.compile(
-    r"""(?:^|\.)(?:
-        gov | edu | mil | int
-        | (?: gov | govt | go | gob | gouv | gub | gv | gos | government | mil | pol | police | nhs
-            | edu | ed | ac | sch | school | k12 | desa | ponpes | lg | res | muni ) \.[a-z]{2}
-        | (?: k12 | state | lib | cc )\.[a-z]{2}\.us
-        | (?: es | ms | hs )\.kr | (?: jus | leg | mp )\.br
-        | gc\.ca | canada\.ca | admin\.ch | bund\.de | europa\.eu | nic\.in | fgov\.be | overheid\.nl
-        | gov\.(?: scot | wales )
-    )$""",
-    re.VERBOSE,
-)
 
 
 def twin_of(host: str) -> str:
     return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
-
-
-def parents_of(host: str) -> list[str]:
-    parts = host.split(".")
-    return [".".join(parts[start:]) for start in range(1, len(parts))]
 
 
 def allowing(host: str) -> tuple[str, ...]:
@@ -72,24 +55,14 @@ def front_page_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3]) + "/"
 
 
-def is_official(host: str) -> bool:
-    """A government's or a school's, as far as the name tells."""
-    return bool(_OFFICIAL.search(host))
-
-
 @lru_cache(maxsize=8192)
 def is_shared(host: str) -> bool:
     """Its pages, or the names below it, belong to many owners."""
     return (
-        host.removeprefix("www.") in _shared_hosts()
+        host.removeprefix("www.") in shared_hosts()
         or is_platform(host)
         or (host in _above_shared() and not is_public_suffix(host))
     )
-
-
-def is_platform(host: str) -> bool:
-    """A social network, a search engine or the like, as opposed to a link shortener or a site builder."""
-    return any(f"*.{name}" in _shared_hosts() for name in (host, *parents_of(host)))
 
 
 def owner_of(url: str) -> str:
@@ -125,14 +98,8 @@ def is_same_site(host: str, other: str) -> bool:
 
 
 @cache
-def _shared_hosts() -> frozenset[str]:
-    lines = files(__package__).joinpath("shared_hosts.txt").read_text().splitlines()
-    return frozenset(name for line in lines for name in line.partition("#")[0].split())
-
-
-@cache
 def _above_shared() -> frozenset[str]:
     """Such as amazonaws.com, which is no suffix itself, but has some below it."""
     lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()
-    below = [line for line in lines if not line.startswith("//")] + list(_shared_hosts())
+    below = [line for line in lines if not line.startswith("//")] + list(shared_hosts())
     return frozenset(name for each in below for name in parents_of(each))

@@ -11,6 +11,7 @@ from sitesift.db.known import known_pages
 from sitesift.exports import names
 from sitesift.exports.claims import REVIEWED, Cause, Claim, claims_of
 from sitesift.exports.neighbours import Neighbours
+from sitesift.hosts import is_official
 
 BATCH = 1000
 """Sites to rule on at a time."""
@@ -65,6 +66,6 @@ def _objections(claim: Claim, neighbours: Neighbours) -> set[Cause]:
     facts = {Cause.DEAD: page.dead, Cause.VICTIM: page.tampered}
     if not claim.confirmed:
         facts[Cause.REDIRECTS] = claim.leads_away and not names.is_shared(host)
-        facts[Cause.OFFICIAL] = names.is_official(host)
+        facts[Cause.OFFICIAL] = is_official(host)
         facts[Cause.DOUBTFUL] = page.doubtful or (page.held and not claim.is_destination)
     return neighbours.against(claim) | {cause for cause, holds in facts.items() if holds}

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sitesift.crawler.urls import host_of
-from sitesift.exports.names import is_platform, owner_of
+from sitesift.exports.names import owner_of
+from sitesift.hosts import is_platform
 from sitesift.records import Finding, Label, Profile, Subject
 from sitesift.workers.comparing import REDIRECT, WHOLE_PAGE, Seen
 

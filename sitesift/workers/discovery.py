@@ -20,6 +20,7 @@ from sitesift.db.runs import Page
 from sitesift.db.transactions import lock, transact
 from sitesift.db.verdicts import AnyRow
 from sitesift.exports import names
+from sitesift.hosts import is_official, is_platform
 from sitesift.records import FLAGGED
 
 BATCH = 20
@@ -137,4 +138,4 @@ def _decide(connection: Connection, key: str, leads: list[Lead], order: Order) -
 def _is_well_known(url: str) -> bool:
     """A link to a page deep in a government's site is more likely to be to one that was planted."""
     host = host_of(url)
-    return names.is_platform(host) or (names.is_official(host) and names.is_front_page(url))
+    return is_platform(host) or (is_official(host) and names.is_front_page(url))

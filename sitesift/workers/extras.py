@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sitesift.crawler.urls import host_of
-from sitesift.exports.names import is_platform
+from sitesift.hosts import is_platform
 from sitesift.records import Document, Finding, Link, Subject
 from sitesift.workers.comparing import REDIRECT, WHOLE_PAGE, Seen
 

@@ -14,8 +14,9 @@ from sitesift.db.enqueue import find_sites
 from sitesift.db.transactions import transact
 from sitesift.db.undoing import MAX_LABELS, last_act
 from sitesift.db.verdicts import AnyRow
-from sitesift.exports.names import is_official, is_same_site
+from sitesift.exports.names import is_same_site
 from sitesift.exports.rules import rule_on
+from sitesift.hosts import is_official
 from sitesift.records import Label, Origin
 from sitesift.workers.labelling import Fate, Labeller, Wish
 

@@ -3,13 +3,13 @@
 The less innocent the way in which a block is hidden, the less its words have to prove.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from sitesift.hosts import is_platform
 from sitesift.models.links import host_of
 from sitesift.models.tampering.host import Host
 from sitesift.models.tampering.pitches import Pitch
@@ -19,12 +19,6 @@ from sitesift.records import Finding, Link, Subject
 DELIBERATE_WAYS = {"off-screen", "tiny", "clipped", "same colour", "covered"}
 # If a block's words prove nothing: how many links it needs, or if hidden in an ordinary way, how many sites.
 MANY_IF_DELIBERATE, MANY_IF_ORDINARY = 4, 10
-# Pages link to these from icons and share buttons, in every way of hiding.
-PLATFORMS = re.compile(
-    r"(^|\.)(apple|baidu|bsky|douban|facebook|flickr|github|google|instagram|line|linkedin|mastodon|pinterest"
-    r"|qq|reddit|snapchat|spotify|t|telegram|threads|tiktok|tumblr|twitter|vimeo|vk|wa|weibo|whatsapp|x|xing"
-    r"|youtube)\.(com|me|net|org|app|social)$"
-)
 
 
 class Hiding(IntEnum):
@@ -69,7 +63,8 @@ class Block:
 
     @cached_property
     def outward(self) -> list[Link]:
-        return [link for link in self.links if link.offsite and not PLATFORMS.search(host_of(link.url))]
+        """Pages link to platforms from icons and share buttons, in every way of hiding."""
+        return [link for link in self.links if link.offsite and not is_platform(host_of(link.url))]
 
     @property
     def is_a_list_of_sites(self) -> bool:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
-import regex
-
+from sitesift.hosts import is_official
 from sitesift.models.links import host_of
 from sitesift.models.passages import MAX_CHARACTERS, size_of
 from sitesift.models.tampering.pitches import tokens_of
@@ -17,7 +16,6 @@ from sitesift.records import Capture, Link
 # With fewer words than this, a page has no subject of its own.
 MIN_WORDS = 25
 WORDS_PER_CHANCE_TERM = 300
-_INSTITUTION = regex.compile(r"\.(gov|edu|mil|(gov?|gob|gouv|edu|ac|sch|desa|mil)\.[a-z]{2})$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Host:
     @cached_property
     def is_institution(self) -> bool:
         """Its domain is given only to schools and governments, which take no such advertisements."""
-        return bool(_INSTITUTION.search(urlsplit(self.capture.final_url).hostname or ""))
+        return is_official(urlsplit(self.capture.final_url).hostname or "")
 
     @cached_property
     def own_links(self) -> int:
@@ -57,7 +55,7 @@ class Host:
         """Nobody breaks in to link to a site's sister brands, or to a government."""
         tokens = tokens_of(link.text)
         shared = sum(token in self._title for token in tokens)
-        return 2 * shared >= len(tokens) > 0 or bool(_INSTITUTION.search(host_of(link.url)))
+        return 2 * shared >= len(tokens) > 0 or is_official(host_of(link.url))
 
     @cached_property
     def _title(self) -> set[str]:
