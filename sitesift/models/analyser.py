@@ -7,6 +7,7 @@ from dataclasses import replace
 from PIL import Image, ImageDraw, ImageFont
 
 from sitesift.errors import SitesiftError
+from sitesift.models.device import release_memory
 from sitesift.models.modelfile import blamed_on, version_of
 from sitesift.models.origin import story_of
 from sitesift.models.pretrained import Pretrained
@@ -29,9 +30,11 @@ class Analyser:
             self._judge = recipe.load(model, pretrained, full_ocr=full_ocr)
 
     def judge(self, captures: Sequence[Capture]) -> list[Verdict]:
+        verdicts = self._judge.judge(captures)
+        release_memory()
         return [
             replace(verdict, model=self.version, reasons=verdict.reasons + self._aids * bool(verdict.label))
-            for verdict in self._judge.judge(captures)
+            for verdict in verdicts
         ]
 
     def prove(self) -> None:

@@ -50,6 +50,11 @@ def loading_libraries() -> Iterator[None]:
         gc.enable()
 
 
+def release_memory() -> None:
+    """Buffers of ever new sizes leave holes in the heap, which glibc would keep for good."""
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
+
+
 @cache
 def choose_device(wanted: Device) -> Device:
     """Either "cpu" or "cuda"."""
