@@ -10,7 +10,7 @@ COPY pyproject.toml constraints.txt ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
     && pip install --constraint constraints.txt --requirement requirements.txt
 
-COPY README.md .
+COPY README.md LICENSE NOTICE ./
 COPY sitesift sitesift
 RUN pip install --no-deps .
 
