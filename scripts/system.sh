@@ -63,6 +63,7 @@ browser() {
 servers() {
     has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need postgresql 60
     has redis-server || need redis-server 2
+    has wget || need wget 1 # It writes the WARCs that the tests read.
     # The programs that the tests load blocklists into. These two packages hold no service.
     has named-checkzone || need bind9-utils 2
     has dnsmasq || need dnsmasq-base 1

@@ -121,7 +121,7 @@ def test_what_one_complaint_alone_says_is_not_learnt(starter, course):
 
 def test_missing_xgboost_is_named(course, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
-    with pytest.raises(SitesiftError, match=r"sitesift\[xgboost\]"):
+    with pytest.raises(SitesiftError, match=r"pip install .* xgboost-cpu"):
         TASK.train("xgboost", course, None, lambda *_: None)
 
 

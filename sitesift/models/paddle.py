@@ -41,7 +41,8 @@ finally:
 
 def load_predictor(module: Any, name: str, folder: Path) -> Any:
     # paddlex reads the list of 18,000 characters twice, with the parser that is written in Python.
-    with patch.object(yaml, "FullLoader", yaml.CSafeLoader):
+    # The PyYAML that it pins has no wheel for 3.14, and gets the faster one only if built beside libyaml.
+    with patch.object(yaml, "FullLoader", getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
         return module(
             model_name=name, model_dir=str(folder), device="cpu", engine="onnxruntime", engine_config=ENGINE
         ).paddlex_predictor

@@ -1,5 +1,7 @@
 """Fits the paper's models. It names no settings, so each learner has its library's defaults."""
 
+import shlex
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -98,7 +100,8 @@ def _xgboost(table: Table) -> Ensemble:
     try:
         from xgboost import XGBClassifier
     except ImportError:
-        raise SitesiftError("this recipe needs XGBoost: pip install 'sitesift[xgboost]'") from None
+        install = f"uv pip install --python {shlex.quote(sys.executable)} xgboost-cpu"
+        raise SitesiftError(f"this recipe needs XGBoost: run `{install}`") from None
     learner = XGBClassifier(base_score=0.5, random_state=table.seed)
     return trees.from_xgboost(learner.fit(table.rows.toarray(), table.truth))
 
