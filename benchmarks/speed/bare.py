@@ -1,6 +1,7 @@
 """The ceiling: the browser loads each URL in a fresh context, and gives its HTML and first screen."""
 
 import asyncio
+import re
 import sys
 from pathlib import Path
 
@@ -24,7 +25,8 @@ async def capture(urls: list[str]) -> None:
                 await session.send("Page.captureScreenshot", {"format": "jpeg", "optimizeForSpeed": True})
 
     options = launch_options(load_settings())
-    options["args"] = [flag for flag in options["args"] if "host-resolver" not in flag]  # There is no gate.
+    # There is no gate, and nothing below the first screen needs painting.
+    options["args"] = [flag for flag in options["args"] if not re.search("resolver|ClipsContent", flag)]
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(**options)
         await asyncio.gather(*(tab() for _ in range(2 * cores())))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -33,19 +34,15 @@ ARGUMENTS = [
     "--disable-blink-features=AutomationControlled",
     "--disable-gpu",
     "--js-flags=--max-old-space-size=512",
+    "--window-size=1280,800",
+    # A screenshot can then reach below the window without laying the page out twice more. The rest of this
+    # flag is Playwright's, which it replaces: the visitor has a mouse.
+    "--blink-settings=mainFrameClipsContent=false,"
+    "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ]
 # Playwright turns these protections off, to suit tests of one's own site.
 UNWANTED_ARGUMENTS = ["--disable-popup-blocking", "--disable-ipc-flooding-protection"]
-# Runs before the page's own scripts: dialogs answer at once, shadow trees stay readable, and the console
-# cannot flood the one pipe that all tabs share.
-PREPARE_PAGE = """{
-  window.alert = window.print = () => {};
-  window.confirm = () => true;
-  window.prompt = window.open = () => null;
-  for (const name in console) if (typeof console[name] === "function") console[name] = () => {};
-  const attach = Element.prototype.attachShadow;
-  Element.prototype.attachShadow = function (init) { return attach.call(this, {...init, mode: "open"}); };
-}"""
+PREPARE_PAGE = files(__package__).joinpath("prepare.js").read_text()
 
 
 def find_browser(settings: Settings) -> Path | None:

@@ -14,7 +14,7 @@ MAX_LINK_TEXT, MAX_AROUND = 300, 60
 Edges = tuple[float, float, float, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frame:
     url: str
     content: dict[str, Any]
@@ -26,11 +26,21 @@ class Frame:
     parent: Frame | None = None
     number: int | None = None
     """Of its element, among the links of its parent."""
+    world: int = 0
+    """The execution context in which it was read."""
 
     @property
     def area(self) -> float:
         left, top, right, bottom = self.window
         return max(right - left, 0) * max(bottom - top, 0)
+
+    def child(self, url: str, x: float, y: float, width: float, height: float, number: int | None) -> Frame:
+        """A frame in this one, placed as frame.js says. It has yet to be read."""
+        x, y = x + self.origin[0], y + self.origin[1]
+        left, top, right, bottom = self.window
+        window = (max(x, left), max(y, top), min(x + width, right), min(y + height, bottom))
+        unseen = number is not None and self.content["links"][number]["hidden"] is not None
+        return Frame(url, {}, (x, y), window, self.hidden or unseen or min(width, height) < 10, self, number)
 
     def box(self, edges: Sequence[float]) -> Box:
         """From the frame's own coordinates to the screenshot's, cut to the part that is shown."""
@@ -76,7 +86,7 @@ def assemble(frames: Sequence[Frame]) -> Document:
             for picture in frame.content["pictures"]
         ),
         font_samples=tuple(
-            FontSample(frame.box(sample["box"]), sample["text"][:200])
+            FontSample(frame.box(sample["box"]), sample["text"])
             for frame in shown
             for sample in frame.content["fontSamples"]
         ),

@@ -11,15 +11,10 @@ const TOUCHED = /:(hover|focus-within|focus-visible|focus|checked|target)\b/g;
 const REVEALING = /(^|; )(display|visibility|opacity|left|right|top|inset|transform|clip|clip-path|(max-)?height|position):/;
 const MAX_STEPS = 4, MAX_RULES = 20000;
 
-// A page can shadow the properties of a form, or of the document, with named elements.
-function getter(type, name) {
-  const get = Object.getOwnPropertyDescriptor(type.prototype, name).get;
-  return (node) => get.call(node);
+function targetOf(link) {
+  const { href } = link;
+  return href?.baseVal ? URL.parse(href.baseVal, link.baseURI)?.href : href; // SVG differs.
 }
-function select(query) { return [...Document.prototype.querySelectorAll.call(document, query)]; }
-function attribute(element, name) { return Element.prototype.getAttribute.call(element, name) ?? ""; }
-function matches(element, query) { return Element.prototype.matches.call(element, query); }
-function targetOf({ href, baseURI }) { return href?.baseVal ? URL.parse(href.baseVal, baseURI)?.href : href; } // SVG differs.
 function once(make) { let made; return () => (made ??= make()); }
 
 // A selector: the last few steps to an element, after the nearest id above them.

@@ -1,16 +1,15 @@
-// Reads one frame, with shapes.js, paint.js and links.js before it.
+// Reads one frame, with shapes.js, dom.js, paint.js and links.js before it.
 // It runs in an isolated world, where the page cannot replace the built-ins.
 // `view` is the part of this frame's window that the screenshot shows, as [left, top, right, bottom].
 function readFrame(view, limits) {
   const shot = view.map((edge, i) => edge + (i % 2 ? scrollY : scrollX));
   const SILENT = new Set(["script", "style", "template", "head", "title", "noframes", "noembed"]);
   const DRAWN = new Set(["img", "canvas", "svg", "video", "object", "embed"]);
-  const childrenOf = getter(Node, "childNodes"), typeOf = getter(Node, "nodeType");
-  const tagOf = getter(Element, "localName"), shadowOf = getter(Element, "shadowRoot");
-  const root = getter(Document, "documentElement")(document);
-  const range = new Range();
+  const MAX_EXPLAINED = 500, SHORT_TEXT = 2000;
+  const firstOf = getter(Node, "firstChild"), nextOf = getter(Node, "nextSibling"), typeOf = getter(Node, "nodeType");
+  const range = new Range(), leftToRight = getter(Document, "dir")(document) !== "rtl";
 
-  const runs = [], links = [], pictures = [], fontSamples = new Map();
+  const runs = [], links = [], pictures = [], shadowRoots = [], fontSamples = new Map();
   let order = 0, shownCount = 0, floor = innerHeight; // How far down the text in the page's flow goes.
   const webFonts = new Set(
     [...getter(Document, "fonts")(document)]
@@ -19,19 +18,18 @@ function readFrame(view, limits) {
   );
 
   function familyOf(families) { return families.split(",")[0].replace(/["']/g, "").trim().toLowerCase(); }
-  function channels(colour) { return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null; }
 
-  function blendsIn(style, backdrop) {
-    const ink = channels(style.webkitTextFillColor);
-    if (!ink || style.backgroundClip === "text" || style.textShadow !== "none") return false;
-    return ink[3] < 0.1 || (backdrop && [0, 1, 2].every((i) => Math.abs(ink[i] - backdrop[i]) < 8));
+  function blendsIn(colour, { style, backdrop }) {
+    const ink = channels(colour);
+    const faint = ink && (ink[3] < 0.1 || (backdrop && [0, 1, 2].every((i) => Math.abs(ink[i] - backdrop[i]) < 8)));
+    return faint && style.backgroundClip !== "text" && style.textShadow === "none";
   }
 
   // Why a visitor cannot see a box, judged from where and how it was drawn.
   function concealment(box, at) {
     if (at.hidden) return at.hidden;
     if (at.style.visibility !== "visible") return "invisible";
-    const behindStart = document.dir !== "rtl" && box[2] < 0;
+    const behindStart = leftToRight && box[2] < 0;
     if (behindStart || box[3] < 0 || box[0] > 3 * Math.max(innerWidth, 1000)) return "off-screen";
     if (at.fixed && !at.pane && (box[0] > innerWidth + scrollX || box[1] > innerHeight + scrollY)) return "off-screen";
     if (!spans(box, 1, 4)) return "tiny";
@@ -45,33 +43,38 @@ function readFrame(view, limits) {
   }
 
   function isSpeck(box, text) {
+    if (spans(box, 8, 6)) return false;
     const width = /[\p{L}\p{N}]/u.test(text) ? Math.min(text.length, 8) : 6;
     return !spans(box, width, 6);
   }
 
   // A text or a picture in a link. The link is seen if any part of it is.
-  function addPart(box, at, hidden, isText) {
+  function addPart(box, at, hidden, ink, clip = at.clip) {
     const link = links[at.link];
     if (hidden) link.unseen ??= { hidden, at };
-    else if (link.parts.length < 4) {
-      link.parts.push({ box: overlap(box, at.clip), at, ink: isText && at.style.webkitTextFillColor });
-    }
+    else if (link.parts.length < 4) link.parts.push({ box: overlap(box, clip), at, ink });
+  }
+
+  function explain(box, at) {
+    for (const { explained } of at.behind) if (explained.length < MAX_EXPLAINED) explained.push(box);
   }
 
   function readText(node, at) {
-    if (!node.data.trim()) return addText(" ", runs[runs.length - 1]?.hidden, at);
+    const { data } = node, text = data.trim();
+    if (!text) return addText(" ", runs[runs.length - 1]?.hidden, at);
     if (!at.hidden) range.selectNodeContents(node);
     const box = at.hidden ? null : onPage(range.getBoundingClientRect()), concealed = concealment(box, at);
-    if (at.link !== null) addPart(box, at, concealed ?? (isSpeck(box, node.data.trim()) ? "tiny" : null), true);
-    const hidden = concealed ?? (blendsIn(at.style, at.backdrop) ? "same colour" : null);
-    addText(node.data, hidden, at);
+    const ink = !concealed && at.style.webkitTextFillColor;
+    if (at.link !== null) addPart(box, at, concealed ?? (isSpeck(box, text) ? "tiny" : null), ink);
+    const hidden = concealed ?? (blendsIn(ink, at) ? "same colour" : null);
+    addText(data, hidden, at);
     if (!hidden) shownCount++;
     if (!hidden && !at.adrift) floor = Math.max(floor, box[3]);
     if (hidden || !spans(overlap(box, shot), 1, 1)) return;
-    for (const picture of at.behind) picture.explained.push(box);
-    const family = webFonts.size && familyOf(at.style.fontFamily), text = node.data.trim();
+    explain(box, at);
+    const family = webFonts.size && familyOf(at.style.fontFamily);
     if (webFonts.has(family) && text.length > (fontSamples.get(family)?.text.length ?? 3)) {
-      fontSamples.set(family, { text, box: overlap(onPage(range.getClientRects()[0]), shot) });
+      fontSamples.set(family, { text: text.slice(0, 200), box: overlap(onPage(range.getClientRects()[0]), shot) });
     }
   }
 
@@ -79,48 +82,53 @@ function readFrame(view, limits) {
     const shown = overlap(overlap(box, at.clip), shot);
     if (!spans(shown, limits.pictureWidth, limits.pictureHeight) || concealment(box, at)) return null;
     const picture = { box: shown, explained: [] };
-    for (const below of at.behind) below.explained.push(shown);
+    explain(shown, at);
     pictures.push(picture);
     return picture;
   }
 
-  function hasPicture(style) {
-    return (style.backgroundImage + style.content + style.borderImageSource + style.maskImage).includes("url(");
+  function hasPicture(style, { backgroundImage, maskImage } = style) {
+    return (backgroundImage + style.content + style.borderImageSource + maskImage).includes("url(");
   }
 
   // What the children of an element inherit: the clip, the colour and pictures behind them, the link.
   function enter(element, tag, nth, outer) {
-    const at = Object.assign({ ...outer }, { element, tag, nth, outer, order: order++, box: null });
-    const framed = tag === "iframe" || tag === "frame", target = framed ? element.src : /^a(rea)?$/.test(tag) && targetOf(element);
-    if ((framed || /^https?:/.test(target)) && links.length < limits.links) {
-      at.link = links.push({ url: String(target), at, framed, parts: [] }) - 1;
+    const at = { ...outer };
+    at.element = element, at.tag = tag, at.nth = nth, at.outer = outer, at.order = order++, at.box = null;
+    const framed = tag === "iframe" || tag === "frame";
+    const target = framed ? element.src : (tag === "a" || tag === "area") && targetOf(element);
+    if ((framed || (target && /^https?:/.test(target))) && links.length < limits.links) {
+      at.link = links.push({ url: String(target), at, framed, parts: [], members: [], unseen: null }) - 1;
     }
     if (tag === "nav") at.inNavigation = true;
     if (at.hidden) return at;
-    const style = (at.style = getComputedStyle(element)), { display, position, overflow } = style;
+    const style = (at.style = getComputedStyle(element)), { display } = style;
     if (display === "none" || tag === "noscript") return Object.assign(at, { hidden: "not displayed" });
-    if ((at.opacity *= style.opacity) < 0.05) return Object.assign(at, { hidden: "transparent" });
+    const look = lookOf(style), { position } = look;
+    if ((at.opacity *= look.opacity) < 0.05) return Object.assign(at, { hidden: "transparent" });
     if (position === "fixed") Object.assign(at, { clip: at.cut, fixed: true, pane: null });
     if (position === "absolute") at.clip = overlap(at.positionedClip, at.cut);
 
     const whole = tag === "html" || tag === "body";
-    const box = (at.box = whole ? shot : onPage(Element.prototype.getBoundingClientRect.call(element)));
-    const fill = channels(style.backgroundColor), adrift = position === "absolute" || position === "fixed";
+    const boxed = tag === "svg" || (!whole && display !== "inline" && display !== "contents");
+    // The browser would neither lay out nor paint such an element until a visitor scrolled near it.
+    if (boxed && style.contentVisibility === "auto") element.style?.setProperty?.("content-visibility", "visible", "important");
+    const box = (at.box = whole ? shot : boxOf(element)), adrift = position === "absolute" || position === "fixed";
     if (adrift) at.adrift ??= box;
-    if (style.backgroundImage !== "none") at.backdrop = null;
-    else if (style.backgroundColor !== CLEAR) at.backdrop = fill?.length === 3 ? fill : null;
+    if (look.backgroundImage !== "none") at.backdrop = null;
+    else if (look.backgroundColor !== CLEAR) at.backdrop = look.backgroundColor.startsWith("rgb(") ? channels(look.backgroundColor) : null;
     else if (adrift) at.backdrop = null;
-    if (!whole) at.clip = overlap(at.clip, (at.cut = overlap(at.cut, cutOut(style, box))));
+    if (!whole) at.clip = overlap(at.clip, (at.cut = overlap(at.cut, cutOut(style, box, look))));
 
-    stack(at, style);
+    stack(at, look);
     if (at.turned && style.backfaceVisibility === "hidden") return Object.assign(at, { hidden: "invisible" });
-    addBackground(whole ? EVERYWHERE : box, at, style, whole);
+    addBackground(whole ? EVERYWHERE : box, at, style, whole, look);
     if (position !== "static") addOverlays(element, box, at);
     if (DRAWN.has(tag) || framed) readFilled(element, box, at);
-    else if (at.link !== null && hasIcon(element, style)) addPart(box, at, concealment(box, at), false);
-    if (spans(overlap(box, shot), 1, 1) || position === "fixed") readDrawn(element, tag, box, at);
+    else if (at.link !== null) links[at.link].members.push({ at, clip: at.clip });
+    if (spans(overlap(box, shot), 1, 1) || position === "fixed") readDrawn(element, tag, box, at, look);
 
-    const boxed = tag === "svg" || (!whole && display !== "inline" && display !== "contents");
+    const overflow = boxed && style.overflow;
     if (boxed && (overflow !== "visible" || /paint|strict|content/.test(style.contain))) {
       const scrolls = /auto|scroll/.test(overflow) && spans(overlap(box, at.clip), 20, 20);
       at.clip = scrolls ? EVERYWHERE : overlap(at.clip, box);
@@ -131,7 +139,7 @@ function readFrame(view, limits) {
     return at;
   }
 
-  function hasIcon(element, style) {
+  function hasIcon({ element, style }) {
     const draws = (pseudo) => pseudo.content !== "none" && (/^"[^" ]/.test(pseudo.content) || hasPicture(pseudo));
     const filled = !element.firstChild && element.offsetWidth > 3 && style.backgroundColor !== CLEAR;
     return filled || hasPicture(style) || ["::before", "::after"].some((name) => draws(getComputedStyle(element, name)));
@@ -146,10 +154,10 @@ function readFrame(view, limits) {
     addPaint(box, at, [...at.layer, CONTENT, at.order], null, at.tag === "img" && element.naturalWidth > 0);
   }
 
-  function readDrawn(element, tag, box, at) {
+  function readDrawn(element, tag, box, at, look) {
     const broken = tag === "img" && !element.naturalWidth;
     if ((DRAWN.has(tag) && !broken) || (tag === "input" && element.type === "image")) addPicture(box, at);
-    else if (hasPicture(at.style)) {
+    else if (hasPicture(at.style, look)) {
       const picture = addPicture(box, at);
       if (picture) at.behind = [...at.behind, picture];
     }
@@ -162,15 +170,26 @@ function readFrame(view, limits) {
   }
 
   function shownChildren(element, tag) {
-    const assigned = tag === "slot" && element.assignedNodes ? element.assignedNodes() : [];
-    return assigned.length ? assigned : childrenOf(shadowOf(element) ?? element);
+    const assigned = tag === "slot" && element.assignedNodes?.();
+    if (assigned?.length) return assigned;
+    const shadow = shadowOf(element), children = [];
+    if (shadow) shadowRoots.push(shadow);
+    for (let child = firstOf(shadow ?? element); child && children.length <= budget + 1; child = nextOf(child)) children.push(child);
+    return children;
   }
 
-  let budget = limits.nodes;
+  const endsAt = performance.now() + limits.seconds * 1000;
+  let budget = limits.nodes, isWhole = true;
+  function mayGoOn() {
+    if (--budget % 64 === 0 && performance.now() > endsAt) budget = -1;
+    return budget >= 0 || (isWhole = false);
+  }
+
   function walk(element, outer, depth, siblings) {
     const tag = tagOf(element);
     siblings.set(tag, (siblings.get(tag) ?? 0) + 1);
-    if (SILENT.has(tag) || depth > limits.depth) return;
+    if (SILENT.has(tag) && (outer.hidden || !isRendered(element))) return; // A style sheet can show even these.
+    if (depth > limits.depth) return void (isWhole = false);
     const shownBefore = shownCount, linksBefore = links.length, children = new Map();
     const at = enter(element, tag, siblings.get(tag), outer);
     const breaks = at.hidden ? tag !== "span" : at.style.display !== "inline" || tag === "br" || tag === "a";
@@ -181,31 +200,46 @@ function readFrame(view, limits) {
     // With scripts on, these hold markup as plain text.
     const raw = tag === "iframe" || (tag === "noscript" && !element.firstElementChild);
     for (const child of raw ? [] : shownChildren(element, tag)) {
-      if (budget-- < 0) break;
-      if (typeOf(child) === Node.TEXT_NODE) readText(child, at);
-      else if (typeOf(child) === Node.ELEMENT_NODE) walk(child, at, depth + 1, children);
+      if (!mayGoOn()) break;
+      const type = typeOf(child);
+      if (type === Node.ELEMENT_NODE) walk(child, at, depth + 1, children);
+      else if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) readText(child, at);
     }
     gap();
     at.shows = shownCount > shownBefore;
     at.linkCount = links.length - linksBefore;
   }
 
+  // Icons are costly to look for, and matter only if nothing else of a link shows.
+  function addIcons(link) {
+    for (const { at, clip } of link.members.filter(({ at }) => hasIcon(at))) {
+      const outside = { ...at, clip }; // An element does not clip itself.
+      addPart(at.box, at, concealment(at.box, outside), false, clip);
+    }
+  }
+
   // Why a visitor cannot see a link, now that all that may lie over or under it is known.
-  function whyUnseen({ at, parts, unseen }, canvas) {
+  function whyUnseen(link, canvas) {
+    const { at, parts } = link;
     if (at.hidden) return at.hidden;
     if (at.tag === "area") return null;
-    if (at.style.display !== "contents" && !at.element.checkVisibility()) return "not displayed";
+    if (at.style.display !== "contents" && !isRendered(at.element)) return "not displayed";
     if (at.adrift && !at.pane && (at.adrift[1] > floor + 3000 || at.adrift[0] > Math.max(innerWidth, 1920))) return "off-screen";
-    if (!parts.length) return unseen?.hidden ?? concealment(at.box, at)?.replace("tiny", "empty") ?? null;
+    if (parts.some((part) => !paintedOut(part, canvas))) return null;
+    addIcons(link);
+    if (!parts.length) return link.unseen?.hidden ?? concealment(at.box, at)?.replace("tiny", "empty") ?? null;
     const ways = parts.map((part) => paintedOut(part, canvas));
     return ways.every(Boolean) ? ways[0] : null;
   }
 
+  let urlRoom = limits.links * 200;
   function describe(link, canvas) {
     const { at, url, framed } = link, hidden = whyUnseen(link, canvas), around = hidden ? unseenAround(at) : at;
     const part = link.unseen?.at ?? at, folded = Boolean(hidden && (slidesIn(hidden, part) || isFolded(part, around)));
     const sponsored = /sponsored|nofollow|ugc/i.test(attribute(at.element, "rel"));
-    return { url: url.slice(0, 2000), hidden, place: placeOf(at), block: blockOf(around), folded, sponsored, framed };
+    const kept = url.slice(0, urlRoom > 0 ? 2000 : 200);
+    urlRoom -= kept.length;
+    return { url: kept, hidden, place: placeOf(at), block: blockOf(around), folded, sponsored, framed };
   }
 
   // Every field is here from the start, since objects of one shape are far quicker to copy.
@@ -218,18 +252,26 @@ function readFrame(view, limits) {
   };
   if (root) walk(root, start, 0, new Map());
   // What lies behind a frame's own page is not known.
-  const canvas = root && window === top ? (/^(only )?dark/.test(getComputedStyle(root).colorScheme) ? "#121212" : "#fff") : null;
+  const canvas = root && window === top ? (/^(only )?dark/.test(getComputedStyle(root).colorScheme) ? "rgb(18, 18, 18)" : "rgb(255, 255, 255)") : null;
   // For frame.js, which runs in this same world.
   globalThis.frameNumbers = new Map(links.flatMap(({ at, framed }, i) => (framed ? [[at.element, i]] : [])));
 
-  let room = limits.text;
+  // Padding must not use up the room of what matters: hidden text that of the shown, or small pictures that of large.
+  const room = { shown: limits.text, hidden: limits.text };
   for (const run of runs) {
-    run.text = run.text.replace(/\s+/g, " ").slice(0, Math.max(room, run.link === null ? 0 : 200));
-    room -= run.text.length;
+    const kind = run.hidden ? "hidden" : "shown";
+    run.text = run.text.replace(/\s+/g, " ").slice(0, Math.max(room[kind], run.link === null ? 0 : 200));
+    room[kind] -= run.text.length;
   }
+  if (!isWhole && limits.text - room.shown < SHORT_TEXT) {
+    const known = new Set(runs.map((run) => run.text.trim()));
+    const lines = shownTextOf(root).split("\n").filter((line) => !known.has(line.trim()));
+    runs.push({ text: lines.join(" ").slice(0, limits.text), hidden: null, link: null });
+  }
+  if (pictures.length > limits.pictures) pictures.sort((a, b) => area(b.box) - area(a.box));
   const meta = select(
     'meta[name="description" i], meta[name="keywords" i], meta[property="og:title"], meta[property="og:description"]',
-  ).map((tag) => (tag.getAttribute("content") ?? "").slice(0, 1000));
+  ).map((tag) => attribute(tag, "content"));
   const scripts = select("script");
   return JSON.stringify({
     title: getter(Document, "title")(document).slice(0, 1000),
@@ -237,14 +279,16 @@ function readFrame(view, limits) {
     runs: runs.filter((run) => run.text).map((run) => [run.text, run.hidden, run.link]),
     links: links.map((link) => describe(link, canvas)),
     encoding: getter(Document, "characterSet")(document),
-    pictures: pictures.slice(0, limits.pictures).map((p) => ({ ...p, explained: p.explained.slice(0, 500) })),
+    pictures: pictures.slice(0, limits.pictures),
     fontSamples: [...fontSamples.values()].slice(0, 4),
     scripted: scripts.length > 0 || select("[onload]").length > 0 || !location.protocol.startsWith("http"),
     timedRedirect: scripts.some(
       ({ text }) => /set(Timeout|Interval)/.test(text) && /location(\.href\s*=|\s*=|\.replace|\.assign)/.test(text),
     ),
     scroll: [scrollX, scrollY],
-    height: root ? Math.max(root.scrollHeight, select("body")[0]?.scrollHeight ?? 0) : 0,
-    html: limits.html && root ? root.getHTML({ shadowRoots: select("*").map(shadowOf).filter(Boolean) }).slice(0, limits.html) : "",
-  }, (_, value) => (typeof value === "string" ? value.toWellFormed().replaceAll("\0", "") : value));
+    height: Math.max(0, ...[root, select("body")[0]].filter(Boolean).map(getter(Element, "scrollHeight"))),
+    html: limits.html && root ? Element.prototype.getHTML.call(root, { shadowRoots }).slice(0, limits.html) : "",
+    isWhole,
+    // Of the escapes, only those of NUL and of lone surrogates go.
+  }).replace(/\\(?:\\|u0000|ud[89a-f]..)/g, (escape) => ({ "\\\\": escape, "\\u0000": "" })[escape] ?? "\ufffd");
 }

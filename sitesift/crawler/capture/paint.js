@@ -9,9 +9,17 @@ const FAINTEST_CONTRAST = 20; // Of 255, in the channel that differs most.
 const rows = [], mixes = new Map();
 let pen;
 
-// Gives an element its place in the stacking order, and the effects that it passes on to all that is in it.
-function stack(at, style) {
+function channels(colour) { return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null; }
+
+// The properties that are asked of every element. Each reading of one is a call into the browser.
+function lookOf(style) {
   const { position, zIndex, opacity, filter, transform, mixBlendMode } = style;
+  const { backgroundColor, backgroundImage, clipPath, maskImage } = style;
+  return { position, zIndex, opacity, filter, transform, mixBlendMode, backgroundColor, backgroundImage, clipPath, maskImage };
+}
+
+// Gives an element its place in the stacking order, and the effects that it passes on to all that is in it.
+function stack(at, { position, zIndex, opacity, filter, transform, mixBlendMode }) {
   if (filter !== "none") at.filter = `${filter} ${at.filter}`.slice(0, 300);
   if (mixBlendMode !== "normal") at.blend = mixBlendMode;
   if (transform !== "none") at.transformed = true;
@@ -38,8 +46,7 @@ function addPaint(box, at, depth, colour, solid) {
   }
 }
 
-function addBackground(box, at, style, whole) {
-  const { backgroundColor: colour, backgroundImage: image } = style;
+function addBackground(box, at, style, whole, { backgroundColor: colour, backgroundImage: image } = style) {
   if ((colour === CLEAR && image === "none") || style.visibility !== "visible") return;
   const depth = whole ? [OWN_BACKGROUND, at.order] : [...at.layer, at.layered ? OWN_BACKGROUND : BACKGROUND, at.order];
   const stops = new Set(image.includes("url(") ? [] : image.match(/rgba?\([^)]*\)/g));
@@ -61,6 +68,8 @@ function addOverlays(element, box, at) {
 
 // The browser mixes the colours, in any notation and through any filter. A coat is as wide as a letter's stroke.
 function mix(coats) {
+  const last = coats.at(-1), isPlain = last.at.opacity === 1 && !last.at.filter && !last.at.blend;
+  if (isPlain && last.colour.startsWith("rgb(")) return [...channels(last.colour), 255];
   const key = coats.map(({ colour, at }) => [colour, at.opacity, at.filter, at.blend]).join();
   if (!mixes.has(key)) {
     pen ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });

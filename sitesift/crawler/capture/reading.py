@@ -1,17 +1,19 @@
 """Reads a rendered page: the text, links and pictures of all its frames, its HTML and its screenshot."""
 
+import asyncio
 import base64
-import json
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from importlib.resources import files
+from dataclasses import dataclass, replace
+from itertools import starmap
+from time import monotonic
 from typing import Any
 
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.frames import Frame, assemble
+from sitesift.crawler.capture.scripts import call, call_on_owner, new_world, source_of
 from sitesift.records import Document
 
 WIDTH, HEIGHT = 1280, 800
@@ -28,20 +30,21 @@ LIMITS = {
     "pictureWidth": 48,
     "pictureHeight": 20,
 }
-READ_FRAME = "".join(
-    files(__package__).joinpath(f"{name}.js").read_text() for name in ("shapes", "paint", "links", "page")
-)
-LOCATE_FRAME = files(__package__).joinpath("frame.js").read_text()
+READ_FRAME = source_of("shapes", "dom", "paint", "links", "page")
+LOCATE_FRAME = source_of("frame")
 
 
 @dataclass(frozen=True)
 class Reading:
     document: Document
+    frames: tuple[Frame, ...]
+    """The first is the top one."""
     html: str
     height: int
     scripted: bool
     timed_redirect: bool
     encoding: str
+    is_whole: bool
 
     @property
     def substance(self) -> int:
@@ -64,88 +67,79 @@ class Reading:
         return max(HEIGHT, max((box.y + box.height for box in boxes), default=self.height))
 
 
-async def read_page(session: CDPSession) -> Reading:
+@dataclass(frozen=True)
+class Opening:
+    """The room that a frame has in its parent."""
+
+    tree: dict[str, Any]
+    place: tuple[int, ...]
+    """Sorts frames in the order of the page."""
+    frame: Frame
+    """With no content yet, and not scrolled."""
+
+
+async def read_page(session: CDPSession, seconds: float) -> Reading:
+    """Past the seconds, it makes do with what it has. If there are too many frames, the largest are read."""
+    ends_at = monotonic() + seconds
     tree = (await session.send("Page.getFrameTree"))["frameTree"]
-    world, content = await _evaluate(session, tree, (0, 0, WIDTH, MAX_HEIGHT), MAX_HTML)
+    window = Frame(tree["frame"]["url"], {}, (0, 0), (0, 0, WIDTH, MAX_HEIGHT))
+    top = await _read(session, Opening(tree, (), window), LIMITS | {"html": MAX_HTML, "seconds": seconds})
+    content = top.content
     height = min(max(content["height"], HEIGHT), MAX_HEIGHT)
-    top = Frame(tree["frame"]["url"], content, (0, 0), (0, 0, WIDTH, height))
-    frames = [top]
-    pending = list(_children(tree, top, world))
-    for _ in range(MAX_FRAMES):
-        if not pending:
-            break
-        child, parent, parent_world = pending.pop(0)
+    top = replace(top, window=(0, 0, WIDTH, height))
+    read: dict[tuple[int, ...], Frame] = {(): top}
+    pending = await _openings(session, tree, (), top)
+    while pending and len(read) <= MAX_FRAMES:
+        opening = max(pending, key=lambda each: (not each.frame.hidden, each.frame.area))
+        pending.remove(opening)
+        # The frames share their limits, or thirty of them could flood the pipe that all tabs use.
+        limits: dict[str, float] = {**LIMITS, "html": 0, "seconds": ends_at - monotonic()}
+        for name in ("links", "pictures"):
+            used = sum(len(frame.content[name]) for frame in read.values())
+            limits[name] = max(LIMITS[name] - used, LIMITS[name] // 20)
         with suppress(PlaywrightError):  # Frames come and go while we read.
-            frame, world = await _read_child(session, child, parent, parent_world)
-            frames.append(frame)
-            pending.extend(_children(child, frame, world))
-    html = f"<html>{content['html']}</html>"
+            frame = read[opening.place] = await _read(session, opening, limits)
+            pending += await _openings(session, opening.tree, opening.place, frame)
+    frames = tuple(read[place] for place in sorted(read, key=lambda place: (len(place), place)))
     return Reading(
-        assemble(frames), html, height, content["scripted"], content["timedRedirect"], content["encoding"]
+        assemble(frames),
+        frames,
+        f"<html>{content['html']}</html>",
+        height,
+        content["scripted"],
+        content["timedRedirect"],
+        content["encoding"],
+        is_whole=not pending and all(frame.content["isWhole"] for frame in frames),
     )
 
 
 async def take_screenshot(session: CDPSession, height: int) -> bytes:
     page = (await session.send("Page.getLayoutMetrics"))["cssContentSize"]  # A phone's is narrower.
+    clip = {"x": 0, "y": 0, "width": min(page["width"], WIDTH), "height": height, "scale": 1}
     shot = await session.send(
-        "Page.captureScreenshot",
-        {
-            "format": "jpeg",
-            "quality": 75,
-            "optimizeForSpeed": True,
-            "captureBeyondViewport": page["height"] > HEIGHT,  # It may have scrolled.
-            "clip": {"x": 0, "y": 0, "width": min(page["width"], WIDTH), "height": height, "scale": 1},
-        },
+        "Page.captureScreenshot", {"format": "jpeg", "quality": 75, "optimizeForSpeed": True, "clip": clip}
     )
     return base64.b64decode(shot["data"])
 
 
-def _children(tree: dict[str, Any], parent: Frame, world: int) -> Iterator[tuple[dict[str, Any], Frame, int]]:
-    for child in tree.get("childFrames", ()):
-        if child["frame"]["url"] and "unreachableUrl" not in child["frame"]:
-            yield child, parent, world
+async def _read(session: CDPSession, opening: Opening, limits: Mapping[str, float]) -> Frame:
+    frame, world = opening.frame, await new_world(session, opening.tree["frame"]["id"])
+    view = [edge - frame.origin[i % 2] for i, edge in enumerate(frame.window)]
+    content = await call(session, world, READ_FRAME, "readFrame", view, limits)
+    (x, y), (across, down) = frame.origin, content["scroll"] if frame.parent else (0, 0)
+    return replace(frame, content=content, origin=(x - across, y - down), world=world)
 
 
-async def _read_child(
-    session: CDPSession, tree: dict[str, Any], parent: Frame, parent_world: int
-) -> tuple[Frame, int]:
-    owner = await session.send("DOM.getFrameOwner", {"frameId": tree["frame"]["id"]})
-    element = await session.send(
-        "DOM.resolveNode", {"backendNodeId": owner["backendNodeId"], "executionContextId": parent_world}
-    )
-    located = await session.send(
-        "Runtime.callFunctionOn",
-        {
-            "objectId": element["object"]["objectId"],
-            "functionDeclaration": LOCATE_FRAME,
-            "returnByValue": True,
-        },
-    )
-    x, y, width, height, number = _value(located)
-    x, y = x + parent.origin[0], y + parent.origin[1]
-    left, top, right, bottom = parent.window
-    window = (max(x, left), max(y, top), min(x + width, right), min(y + height, bottom))
-    world, content = await _evaluate(
-        session, tree, (window[0] - x, window[1] - y, window[2] - x, window[3] - y), 0
-    )
-    unseen = number is not None and parent.content["links"][number]["hidden"] is not None
-    hidden = parent.hidden or unseen or min(width, height) < 10
-    origin = (x - content["scroll"][0], y - content["scroll"][1])
-    return Frame(tree["frame"]["url"], content, origin, window, hidden, parent, number), world
+async def _openings(
+    session: CDPSession, tree: dict[str, Any], place: tuple[int, ...], parent: Frame
+) -> list[Opening]:
+    async def locate(order: int, child: dict[str, Any]) -> Opening | None:
+        try:
+            located = await call_on_owner(session, parent.world, child["frame"]["id"], LOCATE_FRAME)
+        except PlaywrightError:
+            return None
+        return Opening(child, (*place, order), parent.child(child["frame"]["url"], *located))
 
-
-async def _evaluate(
-    session: CDPSession, tree: dict[str, Any], shot: tuple[float, ...], html_limit: int
-) -> tuple[int, dict[str, Any]]:
-    created = await session.send("Page.createIsolatedWorld", {"frameId": tree["frame"]["id"]})
-    world = created["executionContextId"]
-    arguments = json.dumps([shot, LIMITS | {"html": html_limit}])
-    expression = f"(() => {{ {READ_FRAME}; return readFrame(...{arguments}) }})()"
-    reply = await session.send("Runtime.evaluate", {"expression": expression, "contextId": world})
-    return world, json.loads(_value(reply))
-
-
-def _value(reply: dict[str, Any]) -> Any:
-    if "exceptionDetails" in reply:
-        raise PlaywrightError(f"the page could not be read: {reply['result'].get('description')}")
-    return reply["result"]["value"]
+    children = tree.get("childFrames", ())
+    loaded = [child for child in children if child["frame"]["url"] and "unreachableUrl" not in child["frame"]]
+    return list(filter(None, await asyncio.gather(*starmap(locate, enumerate(loaded)))))

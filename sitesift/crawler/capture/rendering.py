@@ -13,9 +13,9 @@ from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
-from sitesift.crawler.capture.reading import Reading, read_page, take_screenshot
+from sitesift.crawler.capture.reading import Reading, take_screenshot
 from sitesift.crawler.capture.served import Served
-from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, readings, wait
+from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings, wait
 from sitesift.crawler.capture.source import with_source
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
@@ -110,7 +110,7 @@ class Rendering:
         await wait(lambda: is_loaded(tab), min(RESCUE_LOAD_SECONDS, self._seconds_left / 3))
         self._gate.cut()
         await wait(lambda: is_parsed(tab), self._seconds_left / 2)
-        return await read_page(tab.session)
+        return await read(tab)
 
     @property
     def _seconds_left(self) -> float:

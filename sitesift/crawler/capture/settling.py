@@ -15,6 +15,7 @@ PATIENCE = {"load": 2, "DOMContentLoaded": 5}
 BLANK_PATIENCE, COUNTDOWN_PATIENCE = 2.5, 6.5
 POLL_SECONDS, REREAD_SECONDS = 0.05, 0.5
 SHORT_TEXT = 500
+READING_SHARE = 0.7
 
 
 async def readings(tab: Tab) -> AsyncIterator[Reading]:
@@ -25,7 +26,7 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
         # Taken before the reading, which may lack what arrives while it is made.
         quiet_for = min(_since(tab, "load"), _since(tab, "networkIdle"))
         try:
-            reading = await tab.insist(lambda: read_page(tab.session))
+            reading = await tab.insist(lambda: read(tab))
         except PlaywrightError:
             if not _has_left(tab, documents):
                 raise
@@ -36,6 +37,14 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
             tab.navigation.ended = True
             return
         await asyncio.sleep(REREAD_SECONDS)
+
+
+async def read(tab: Tab) -> Reading:
+    """Ends before `insist` would take it for a script of the page's that hangs."""
+    reading = await read_page(tab.session, tab.schedule.stall * READING_SHARE)
+    if not reading.is_whole:
+        tab.navigation.notes.append("too large or too slow to be read whole")
+    return reading
 
 
 async def paints(tab: Tab) -> bool:

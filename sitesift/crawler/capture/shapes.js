@@ -5,6 +5,7 @@ const EVERYWHERE = [-Infinity, -Infinity, Infinity, Infinity];
 
 function onPage(r) { return [r.left + scrollX, r.top + scrollY, r.right + scrollX, r.bottom + scrollY]; }
 function overlap(a, b) {
+  if (b === EVERYWHERE) return a;
   return [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
 }
 function spans(box, width, height) { return box[2] - box[0] >= width && box[3] - box[1] >= height; }
@@ -34,14 +35,13 @@ function clipPathBounds(path, [left, top, right, bottom]) {
 }
 
 // What an element's own `clip`, `clip-path` and mask leave of it, and of all that is in it.
-function cutOut(style, box) {
-  let left = style.clipPath === "none" ? EVERYWHERE : clipPathBounds(style.clipPath, box);
-  if (/absolute|fixed/.test(style.position) && style.clip !== "auto") {
+function cutOut(style, box, { clipPath, position, maskImage: mask }) {
+  let left = clipPath === "none" ? EVERYWHERE : clipPathBounds(clipPath, box);
+  if ((position === "absolute" || position === "fixed") && style.clip !== "auto") {
     const [above, after, below, before] = style.clip.slice(5, -1).split(",").map(parseFloat);
     const edges = [before, above, after, below].map((edge, i) => (Number.isNaN(edge) ? box[i] : box[i % 2] + edge));
     left = overlap(left, edges);
   }
-  const mask = style.maskImage;
   const blank = mask !== "none" && (/^0(px|%)/.test(style.maskSize) || !/url\(|rgb\(|, 0\.[1-9]\d*\)|lab|lch|color/.test(mask));
   return blank ? [box[0], box[1], box[0], box[1]] : left;
 }

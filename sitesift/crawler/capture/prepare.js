@@ -1,0 +1,29 @@
+// Runs in every frame before the page's own scripts, which may then replace any built-in.
+{
+  window.alert = window.print = () => {};
+  window.confirm = () => true;
+  window.prompt = window.open = () => null;
+  // The console could flood the one pipe that all tabs share.
+  for (const name in console) if (typeof console[name] === "function") console[name] = () => {};
+
+  const { apply, construct } = Reflect, { replace } = String.prototype;
+  const amend = (owner, name, change) => {
+    owner[name] = new Proxy(owner[name], { __proto__: null, apply: (method, self, given) => apply(method, self, change(given)) });
+  };
+  // No script can read a closed shadow tree. paused.py opens those of the served HTML.
+  const CLOSED = /(shadowrootmode\s*=\s*["']?)closed/gi;
+  const opened = (given) => {
+    if (typeof given[0] === "string") given[0] = apply(replace, given[0], [CLOSED, "$1open"]);
+    return given;
+  };
+  amend(Element.prototype, "attachShadow", (given) => [{ ...given[0], mode: "open" }]);
+  for (const type of [Element, ShadowRoot]) amend(type.prototype, "setHTMLUnsafe", opened);
+  for (const name of ["write", "writeln"]) amend(Document.prototype, name, opened);
+  amend(Document, "parseHTMLUnsafe", opened);
+
+  // What a page loads or shows once it is scrolled to, it does at once for all that the screenshot can hold.
+  window.IntersectionObserver = new Proxy(IntersectionObserver, {
+    construct: (type, [callback, options], heir) =>
+      construct(type, [callback, options?.root ? options : { ...options, rootMargin: "0px 0px 1600px" }], heir),
+  });
+}
