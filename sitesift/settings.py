@@ -1,5 +1,6 @@
 """Settings: flags, then SITESIFT_* variables, then one TOML file, then the defaults."""
 
+import io
 import logging
 import os
 import re
@@ -20,22 +21,25 @@ from pydantic import (
     PlainValidator,
     SecretStr,
     ValidationError,
+    ValidationInfo,
 )
 
 from sitesift.errors import SitesiftError
+from sitesift.textfiles import open_input, path_in, read_lines
 
 logger = logging.getLogger(__name__)
 
 PREFIX = "SITESIFT_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
 SECRETS = ("database_url", "broker_url", "console_password", "export_token", "proxy")
-LOCATIONS = ("home", "browser", "model", "ocr_dir")
+MAX_FILE_BYTES = 256 * 1024
 LEARN_AFTER = 500
 # A browser's main thread does about a sixth of the work of a visit.
 CORES_PER_CRAWLER = 6
 # Of the whole machine's memory, so the models' share is in it.
 BYTES_PER_BUSY_TAB = 350 * 2**20
 MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+_BACKSLASHES = "A backslash between double quotes starts an escape: write / instead"
 
 
 def _split_commas(value: Any) -> list[str]:
@@ -51,7 +55,15 @@ def _network(text: str) -> IPv4Network | IPv6Network:
         raise ValueError("expected an IP address, or a range such as 10.0.0.0/8") from None
 
 
-def _location(path: Path) -> Path:
+def _location(path: Path, info: ValidationInfo) -> Path:
+    """The context names the file that each setting came from, if any."""
+    if re.match(r"[A-Za-z]:[\\/\x00-\x1f]|\\\\", str(path)):
+        raise ValueError("that is a Windows path; give the one that Linux knows it by, such as /mnt/c/...")
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise ValueError(f"it holds a control character. {_BACKSLASHES}")
+    file = (info.context or {}).get(info.field_name)
+    if file and not str(path).startswith("~"):
+        return path_in(str(file), str(path))
     try:
         return path.expanduser().absolute()
     except RuntimeError:
@@ -141,7 +153,7 @@ def cores() -> int:
 
 class _Given(NamedTuple):
     value: Any
-    origin: str
+    origin: str | Path
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
@@ -172,22 +184,22 @@ def _default_file(given: dict[str, _Given]) -> Path | None:
 
 
 def _read_file(path: Path) -> dict[str, _Given]:
+    with open_input(str(path)) as stream:
+        if stream.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
+            raise SitesiftError(f"the settings file {path} is over {MAX_FILE_BYTES >> 10} KB")
+        text = "\n".join(read_lines(stream, str(path)))
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SitesiftError(f"cannot read the settings in {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise SitesiftError(f"cannot read the settings in {path} as UTF-8 TOML: {error}") from None
-    values = {name.replace("-", "_"): value for name, value in table.items()}
-    for name in LOCATIONS:
-        if isinstance(value := values.get(name), str) and not value.startswith("~"):
-            values[name] = str(path.parent / value)
-    return {name: _Given(value, str(path)) for name, value in values.items()}
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        advice = f". {_BACKSLASHES}" if re.search("hex value|Unescaped|Escaped", str(error)) else ""
+        raise SitesiftError(f"cannot read the settings in {path} as TOML: {error}{advice}") from None
+    return {name.replace("-", "_"): _Given(value, path) for name, value in table.items()}
 
 
 def _validate(given: dict[str, _Given]) -> Settings:
+    files = {name: each.origin for name, each in given.items() if isinstance(each.origin, Path)}
     try:
-        return Settings.model_validate({name: each.value for name, each in given.items()})
+        return Settings.model_validate({name: each.value for name, each in given.items()}, context=files)
     except ValidationError as error:
         raise SitesiftError("; ".join(_describe(fault, given) for fault in error.errors())) from None
 

@@ -18,7 +18,8 @@ from sitesift.db.runs import rows_of
 from sitesift.db.status import read_status
 from sitesift.errors import SitesiftError
 from sitesift.records import Finding, Label, Origin
-from sitesift.workers.labelling import Labeller, read_wishes, wish_for
+from sitesift.workers.label_files import read_wishes
+from sitesift.workers.labelling import Labeller, wish_for
 
 URL = "https://a.example/"
 NOW = "SELECT label, confidence, needs_review, tampered, label_origin, model_label FROM labelled_sites"

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from sitesift import filekinds, textfiles
 from sitesift.crawler.lists import reader as lists
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import read_lines
@@ -138,7 +139,7 @@ def test_workbook():
 def test_gzip(monkeypatch):
     data = gzip.compress("1,a.example\n2,b.example\n".encode("utf-16"))
     assert results(data) == [(1, A), (2, B)]
-    monkeypatch.setattr(lists, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(filekinds, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(SitesiftError, match="unpacks to more"):
         read(data)
 
@@ -178,7 +179,7 @@ def test_refusals_name_the_cause(cause):
         ("bücher.example", "utf-16-le"),
         ("bücher.example", "cp1252"),
         ("序号,网址,备注", "gbk"),
-        ("пример.рф", "cp1251"),
+        ("пример.рф,жалоба от читателя", "cp1251"),
         ("線上賭場，註冊送彩金", "big5"),
     ],
 )
@@ -187,13 +188,23 @@ def test_encodings(line, encoding, before):
     assert list(read_lines(io.BytesIO("\r\n".join(lines).encode(encoding)), "input")) == lines
 
 
+def test_one_name_in_a_code_page():
+    assert results("пример.рф".encode("cp1251")) == [(1, "https://xn--e1afmkfd.xn--p1ai/")]
+
+
 def test_line_endings():
     stream = io.BytesIO(b"a\rb\r\n\nc\n")
     assert list(read_lines(stream, "input")) == ["a", "b", "", "c"]
     assert not stream.closed
 
 
-def test_an_encoding_that_changes_late_is_an_error():
+def test_utf8_may_begin_past_the_sample(monkeypatch):
+    monkeypatch.setattr(textfiles, "SAMPLE_BYTES", 1000)
+    assert results("a.example\n" * 200 + "bücher.example")[-1] == (201, "https://xn--bcher-kva.example/")
+
+
+def test_an_encoding_that_changes_past_the_sample_is_an_error(monkeypatch):
+    monkeypatch.setattr(textfiles, "SAMPLE_BYTES", 1000)
     with pytest.raises(SitesiftError, match="stops being utf-8"):
         list(read_lines(io.BytesIO("赌博网站\n".encode() * 100_000 + b"caf\xe9\n"), "input"))
 

@@ -42,15 +42,33 @@ def test_the_named_file_replaces_the_one_in_the_home(file, tmp_path, monkeypatch
     assert (load_settings().retries, load_settings(tmp_path / "flag").retries) == (4, 5)
 
 
-def test_a_file_from_windows(file):
-    file.write_bytes("\ufeffdeadline = 9\r\n# 重试\r\nretries = 1\r\n".encode())
-    assert (load_settings().deadline, load_settings().retries) == (9, 1)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_a_file_from_windows(file, encoding):
+    file.write_bytes("deadline = 9\r\n# 重试的次数\r\nocr_dir = 'weights\\ocr'\r\n".encode(encoding))
+    assert (load_settings().deadline, load_settings().ocr_dir) == (9, file.parent / "weights/ocr")
 
 
-@pytest.mark.parametrize("content", [b"deadline = ", "deadline = 9".encode("utf-16"), b"proxy = a:hunter2@b"])
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        (r'"C:\Users\ann"', "write / instead"),
+        (r'"weights\ocr"', "write / instead"),
+        (r'"weights\new"', "write / instead"),
+        (r'"C:\temp"', "a Windows path"),
+        (r"'C:\Users\ann'", "a Windows path"),
+        (r"'\\server\share'", "a Windows path"),
+        ('"D:/weights"', "a Windows path"),
+    ],
+)
+def test_a_windows_path_is_not_taken_for_another(file, path, cause):
+    file.write_text(f"ocr_dir = {path}")
+    assert cause in refusal()
+
+
+@pytest.mark.parametrize("content", [b"deadline = ", b"a = " + b"[" * 5000, b"proxy = a:hunter2@b"])
 def test_an_unreadable_file_is_named(file, content):
     file.write_bytes(content)
-    assert f"{file} as UTF-8 TOML" in refusal()
+    assert f"{file} as TOML" in refusal()
     assert "hunter2" not in refusal()
 
 

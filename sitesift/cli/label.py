@@ -66,9 +66,11 @@ def import_labels(file: str, overwrite: bool, queue: bool, style: str) -> None:
 
     jsonl and csv give the outcome of every line; the table shows the lines that were not taken.
     """
+    from sitesift.crawler.lists.named import HEADLESS
     from sitesift.db.engine import open_database
     from sitesift.textfiles import name_of
-    from sitesift.workers.labelling import Fate, Labeller, read_wishes
+    from sitesift.workers.label_files import read_wishes
+    from sitesift.workers.labelling import Fate, Labeller
 
     settings = options.current_settings()
     options.if_interrupted("What was imported is kept: run the same command to add the rest.")
@@ -81,6 +83,8 @@ def import_labels(file: str, overwrite: bool, queue: bool, style: str) -> None:
     rows = ([getattr(wish, name) or None for name in COLUMNS] for wish in shown)
     print_rows(style, COLUMNS, rows, notes=("reason",))
     say(f"Labels: {summary(Counter(str(wish.outcome) for wish in done))}")
+    if headless := sum(wish.reason == HEADLESS for wish in done):
+        say(f"Lines that are skipped as {HEADLESS}: {headless:,}. Each sheet needs its own.")
     if waiting := sum(wish.unscanned for wish in done):
         say(f"{waiting:,} of these sites have no result yet: `sitesift scan` on this file visits them.")
 

@@ -3,21 +3,22 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sitesift.crawler.lists.named import Layout, read_named
+from sitesift.crawler.lists.named import Layout, Record, passed_over, read_named
 from sitesift.errors import SitesiftError
 from sitesift.models.families import Member, find_families
 from sitesift.models.holdout import Page
+from sitesift.models.images.folders import Listing
 from sitesift.models.recipes.base import Progress
 from sitesift.models.tasks import IMAGE_TASKS, task_named
 from sitesift.models.tasks.base import Example
-from sitesift.textfiles import folder_of, name_of, open_input
-from sitesift.workers.labelling import COLUMN_NAMES
+from sitesift.textfiles import name_of, open_input, path_in
+from sitesift.workers.label_files import COLUMN_NAMES
 from sitesift.workers.table import MAX_ROWS, TEST, TRAIN, refuse_faults
 
 MAX_LABELS, MAX_LABEL_LENGTH = 50, 40
@@ -29,7 +30,7 @@ COLUMNS = {
 TEXT = {"text": ("text", "headline", "complaint", "description", "input", "title")}
 FILE = {"file": ("file", "path", "image", "filename", "file name", "input")}
 # "Section 66", "u/s 66" and a spreadsheet's "66.0" are all 66.
-_AROUND_A_SECTION = re.compile(r"^(?:section|sec\.?|u/s)\s*(?=\d)|(?<=\d)\.0?$", re.IGNORECASE)
+_AROUND_A_SECTION = re.compile(r"^(?:section|sec\.?|u/s)\s*(?=\d)|(?<=\d)[.,]0{0,2}$", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -45,12 +46,11 @@ class Dataset:
 
     def __init__(self, task: str, source: str, progress: Progress) -> None:
         is_folder = task in IMAGE_TASKS and Path(source).is_dir()
-        reader = _in_folders(Path(source)) if is_folder else _in_table(source, task)
-        rows = _checked(list(reader), task, name_of(source))
+        listed, self.notes = _in_folders(Path(source)) if is_folder else _in_table(source, task)
+        rows = _checked(listed, task, name_of(source))
         self.examples: Sequence[Example[Any]] = task_named(task).examples(
             [row.item for row in rows], [row.label for row in rows], progress
         )
-        self.notes = []
         if dropped := len(rows) - len(self.examples):
             self.notes.append(f"{dropped:,} of {len(rows):,} are left out as copies, or as unreadable")
         self.has_splits = any(row.split for row in rows)
@@ -72,33 +72,39 @@ def _mark(item: str | Path) -> Any:
     return np.frombuffer(hashlib.blake2b(content, digest_size=8).digest(), "<i8")
 
 
-def _in_table(file: str, task: str) -> Iterator[_Row]:
+def _in_table(file: str, task: str) -> tuple[list[_Row], list[str]]:
+    """The rows, and notes on what was passed over."""
     names = FILE if task in IMAGE_TASKS else TEXT
     with open_input(file) as stream:
         records = read_named(stream, name_of(file), Layout(names | COLUMNS, (*names, "label")), MAX_ROWS)
     # The rest of such a text would be taken for its label, and then be shown and stored.
-    cut = (record.line for record in records if record.overflows)
+    cut = (record.where for record in records if record.overflows)
     refuse_faults(
-        name_of(file), [f"line {line} has more cells than the header: put its text in quotes" for line in cut]
+        name_of(file), [f"{line} has more cells than the header: put its text in quotes" for line in cut]
     )
-    for record in records:
-        if not record.skipped:
-            cells = record.cells
-            item = cells.get("text") or (
-                cells.get("file") and folder_of(file) / cells["file"].replace("\\", "/")
-            )
-            label = _AROUND_A_SECTION.sub("", unicodedata.normalize("NFKC", cells["label"]))
-            yield _Row(f"line {record.line}", item, label, cells["group"], cells["split"].lower())
+    return [_row_of(record, file) for record in records if not record.skipped], passed_over(records)
 
 
-def _in_folders(top: Path) -> Iterator[_Row]:
+def _row_of(record: Record, file: str) -> _Row:
+    cells = record.cells
+    item = cells.get("text") or (cells.get("file") and path_in(file, cells["file"]))
+    label = _AROUND_A_SECTION.sub("", unicodedata.normalize("NFKC", cells["label"]))
+    return _Row(record.where, item, label, cells["group"], cells["split"].lower())
+
+
+def _in_folders(top: Path) -> tuple[list[_Row], list[str]]:
     """LABEL/..., or SPLIT/LABEL/..."""
-    for path in sorted(top.rglob("*")):
-        parts = path.relative_to(top).parts
-        split = parts[0].lower() if parts[0].lower() in (*TRAIN, TEST) else ""
-        label, *rest = parts[bool(split) :] or ("",)
-        if rest and path.is_file() and not any(part.startswith((".", "__MACOSX")) for part in parts):
-            yield _Row(f"the folder {label}", path, label, split=split)
+    listing, rows = Listing([top]), []
+    for path in listing.paths:
+        folders = list(path.relative_to(top).parts[:-1])
+        split = folders.pop(0).lower() if folders and folders[0].lower() in (*TRAIN, TEST) else ""
+        if folders:
+            rows.append(_Row(f"the folder {folders[0]}", path, folders[0], split=split))
+    left = {
+        "hidden or not pictures": listing.passed_over,
+        "in no label's folder": len(listing.paths) - len(rows),
+    }
+    return rows, [f"Passed over, as {why}: {count:,}" for why, count in left.items() if count]
 
 
 def _checked(rows: list[_Row], task: str, name: str) -> list[_Row]:

@@ -1,4 +1,4 @@
-"""Gives and takes back real labels, one at a time or from a file, with an outcome for each."""
+"""Gives and takes back real labels, with an outcome for each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,23 +8,14 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from sitesift.crawler.lists.lines import read_line
-from sitesift.crawler.lists.named import Layout, Record, read_named
-from sitesift.crawler.pasted import hide_passwords
+from sitesift.crawler.lists.lines import read_line, shown
 from sitesift.crawler.urls import host_of
 from sitesift.db import labels
 from sitesift.db.enqueue import Order, Wanted, add_sites, enqueue, find_sites
 from sitesift.db.transactions import lock, transact
 from sitesift.records import Label, Origin, State
-from sitesift.textfiles import name_of, open_input
 
 BATCH = 2000
-MAX_LINES = 1_000_000
-COLUMN_NAMES = {
-    "url": ("url", "urls", "domain", "website", "site", "host", "link", "address"),
-    "label": ("label", "labels", "class", "category"),
-    "group": ("group", "site group", "family"),
-}
 
 
 class Fate(StrEnum):
@@ -57,7 +48,7 @@ class Wish:
 
 
 def wish_for(address: str, label: Label | None, group: str | None = None) -> Wish:
-    wish = Wish(1, hide_passwords(address), label=label, group=group or None)
+    wish = Wish(1, shown(address), label=label, group=group or None)
     if address.startswith("file://"):  # A saved page, as `scan` names it.
         return replace(wish, url=address)
     entry, *more = read_line(1, address) if address.strip() else (None,)
@@ -68,32 +59,6 @@ def wish_for(address: str, label: Label | None, group: str | None = None) -> Wis
         if entry.url
         else wish.ended(Fate.REJECTED, entry.reason)
     )
-
-
-def label_named(text: str) -> Label | None:
-    return Label.__members__.get(text.upper())
-
-
-def read_wishes(file: str) -> list[Wish]:
-    """The whole file first, so that one which cannot be read changes nothing."""
-    with open_input(file) as stream:
-        records = read_named(stream, name_of(file), Layout(COLUMN_NAMES, ("url", "label")), MAX_LINES)
-    return [
-        replace(_wish_in(each), line=each.line, input=hide_passwords(each.text[:1000])) for each in records
-    ]
-
-
-def _wish_in(record: Record) -> Wish:
-    if record.skipped:
-        return Wish(record.line, "", Fate.SKIPPED, reason=record.skipped)
-    name = record.cells["label"]
-    group = record.cells["group"].removeprefix("'")  # An export puts it before what looks like a formula.
-    wish = wish_for(record.cells["url"], label_named(name), group)
-    if wish.outcome or wish.label:
-        return wish
-    if not name:
-        return wish.ended(Fate.SKIPPED, "the label cell is empty")
-    return wish.ended(Fate.REJECTED, f"{name[:40]!r} is not one of the labels {', '.join(Label)}")
 
 
 @dataclass(frozen=True)

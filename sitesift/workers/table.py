@@ -13,7 +13,7 @@ from PIL import Image
 
 from sitesift.crawler.archives.saved import PAGE_SUFFIXES
 from sitesift.crawler.capture.reading import MAX_HEIGHT, WIDTH
-from sitesift.crawler.lists.named import Layout, Record, read_named
+from sitesift.crawler.lists.named import Layout, Record, passed_over, read_named
 from sitesift.db.captures import LINES, latest_capture, read_capture
 from sitesift.db.engine import open_database
 from sitesift.db.enqueue import Order
@@ -21,13 +21,15 @@ from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.models.families import Member, fingerprint
 from sitesift.models.holdout import Page
+from sitesift.models.images.files import MAX_PIXELS
 from sitesift.models.origin import survey
 from sitesift.models.recipes.base import Progress
 from sitesift.records import Box, Capture, Label, OcrLine, Picture, State
 from sitesift.settings import Settings
-from sitesift.textfiles import folder_of, name_of, open_input
+from sitesift.textfiles import name_of, open_input, path_in
 from sitesift.workers.intake import Intake
-from sitesift.workers.labelling import COLUMN_NAMES, label_named, wish_for
+from sitesift.workers.label_files import COLUMN_NAMES, label_named
+from sitesift.workers.labelling import wish_for
 from sitesift.workers.material import Material, counted, domain_of
 from sitesift.workers.scan import capture_archives
 
@@ -41,7 +43,8 @@ SPLITS = (*TRAIN, TEST, *UNLABELLED)
 
 
 class _Row(NamedTuple):
-    line: int
+    id: int
+    where: str
     screenshot: Path | None
     html: Path | None
     label: Label | None
@@ -51,10 +54,11 @@ class _Row(NamedTuple):
 
 
 class Table(Material):
-    """Rendered pages and OCR are kept in the home, for the next run. A page's id is its line."""
+    """Rendered pages and OCR are kept in the home, for the next run. A page's id is its place in the file."""
 
     def __init__(self, file: str, settings: Settings, progress: Progress) -> None:
-        self._rows = {row.line: row for row in _read_rows(file)}
+        listed, self.notes = _read_rows(file)
+        self._rows = {row.id: row for row in listed}
         self._cache = settings.home / "tables"
         settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
         local = settings.model_copy(update={"home": self._cache, "database_url": None, "broker_url": None})
@@ -64,14 +68,12 @@ class Table(Material):
         found = survey([self._member(row) for row in counted("Finding families", rows, progress)])
         tested = {family for row, (family, _) in zip(rows, found, strict=True) if row.is_test}
         self.pages = [
-            Page(row.line, family, marks, row.label, row.is_test)
+            Page(row.id, family, marks, row.label, row.is_test)
             for row, (family, marks) in zip(rows, found, strict=True)
             if row.is_test or family not in tested
         ]
-        blank = [row.line for row in self._rows.values() if row.html and row.html not in self._captures]
-        self.notes = (
-            [f"the HTML of {len(blank):,} rows gave no page, first on line {blank[0]}"] if blank else []
-        )
+        if blank := [row.where for row in listed if row.html and row.html not in self._captures]:
+            self.notes.append(f"the HTML of {len(blank):,} rows gave no page, first on {blank[0]}")
         if mirrors := len(rows) - len(self.pages):
             self.notes.append(f"{mirrors:,} rows are left out of training: a test row is of their family")
 
@@ -127,17 +129,19 @@ class Table(Material):
         return {path: capture_id for path, capture_id in zip(paths, found, strict=True) if capture_id}
 
 
-def _read_rows(file: str) -> list[_Row]:
+def _read_rows(file: str) -> tuple[list[_Row], list[str]]:
+    """And notes on what was passed over."""
     with open_input(file) as stream:
         records = read_named(stream, name_of(file), LAYOUT, MAX_ROWS)
     rows, faults = [], []
-    for record in (record for record in records if not record.skipped):
+    for place, record in enumerate(records, 1):
         try:
-            rows.append(_row_of(record, folder_of(file)))
+            if not record.skipped:
+                rows.append(_row_of(place, record, file))
         except (SitesiftError, OSError, ValueError, Image.DecompressionBombError) as error:
-            faults.append(f"line {record.line}: {error}")
+            faults.append(f"{record.where}: {error}")
     refuse_faults(name_of(file), faults)
-    return rows
+    return rows, passed_over(records)
 
 
 def refuse_faults(name: str, faults: Sequence[str]) -> None:
@@ -147,24 +151,27 @@ def refuse_faults(name: str, faults: Sequence[str]) -> None:
         raise SitesiftError(f"{name}, {'; '.join(faults[:3])}{more}")
 
 
-def _row_of(record: Record, folder: Path) -> _Row:
+def _row_of(place: int, record: Record, file: str) -> _Row:
     cells = record.cells
     split, label = cells["split"].lower(), label_named(cells["label"])
     if split not in SPLITS:
         raise SitesiftError(f"the split must be train, validation, test or unlabelled, not {split[:40]!r}")
     if split not in UNLABELLED and not label:
         raise SitesiftError(f"{cells['label'][:40]!r} is not one of the labels {', '.join(Label)}")
-    screenshot, html = (folder / cells[name].replace("\\", "/") if cells[name] else None for name in FILES)
+    screenshot, html = (path_in(file, cells[name]) if cells[name] else None for name in FILES)
     if not (screenshot or html):
         raise SitesiftError("it names neither a screenshot nor an HTML file")
     if html and not (html.name.lower().endswith(PAGE_SUFFIXES) and html.is_file()):
         raise SitesiftError(f"there is no HTML file {cells['html'][:200]!r}")
     if screenshot:
-        Image.open(screenshot).close()
+        with Image.open(screenshot) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise SitesiftError(f"the screenshot is over {MAX_PIXELS // 10**6} megapixels")
     url = wish_for(cells["url"], None).url
     label = None if split in UNLABELLED else label
     return _Row(
-        record.line,
+        place,
+        record.where,
         screenshot,
         html and html.parent.resolve() / html.name,
         label,
@@ -179,7 +186,7 @@ def _as_captured(path: Path) -> tuple[bytes, Box]:
     try:
         with Image.open(path) as opened:
             image = opened.convert("RGB")
-    except OSError as error:
+    except Exception as error:  # Each decoder fails in its own way.
         raise SitesiftError(f"cannot read the screenshot {path}: {error}") from None
     image.thumbnail((WIDTH, image.height))
     box = Box(0, 0, image.width, min(image.height, MAX_HEIGHT))

@@ -13,6 +13,7 @@ from sitesift.crawler.archives.inflate import PlainFile
 from sitesift.crawler.archives.recorded import Response, with_charset
 from sitesift.crawler.archives.warc_records import Record, read_records
 from sitesift.crawler.egress.addresses import canonical_host
+from sitesift.crawler.lists.lines import shown
 from sitesift.crawler.urls import BadAddress, parse_address
 from sitesift.records import Entry, Outcome
 
@@ -95,9 +96,8 @@ class Warc:
             answer = _describe(number, record, originals)
         except _Unusable as error:
             record.skip_payload()
-            self._rows.append(
-                Entry(number, record.target, error.outcome, reason=str(error), archive=self.key)
-            )
+            target = shown(record.target)
+            self._rows.append(Entry(number, target, error.outcome, reason=str(error), archive=self.key))
             return
         record.skip_payload()
         self._rows.append(answer)
@@ -158,7 +158,7 @@ def _describe(number: int, record: Record, originals: dict[str, _Answer]) -> _An
             return original._replace(number=number, url=url)
         body_offset, has_body = original.body_offset, True
     if not record.status:
-        raise _Unusable(Outcome.REJECTED, "the record holds no HTTP response")
+        raise _Unusable(Outcome.REJECTED, "the record holds no HTTP response, or its headers are too long")
     target = record.header("Location") if record.status in _REDIRECTS else ""
     location = _resolve(url, target) if target else None
     if content_type := record.header("Content-Type").lower():

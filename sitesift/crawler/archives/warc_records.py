@@ -14,6 +14,7 @@ from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 from sitesift.crawler.archives.recorded import MAX_BODY_BYTES
 
 _MAX_HEADER_BYTES = 256 * 1024
+_MAX_BLANK_LINES = 1000
 _BLOCK = 256 * 1024
 _PARSER = StatusAndHeadersParser([], verify=False)
 
@@ -53,7 +54,7 @@ class Record:
     def read_body(self) -> bytes:
         body: bytes = self.payload.read(MAX_BODY_BYTES)
         if "chunked" in self.header("Transfer-Encoding").lower():
-            body = ChunkedDataReader(io.BytesIO(body)).read()
+            body = ChunkedDataReader(io.BytesIO(_without_trailers(body))).read()
         if not (encoding := self.header("Content-Encoding")):
             return body
         encoded = urllib3.HTTPResponse(
@@ -66,15 +67,25 @@ class Record:
             return body
 
 
+def _without_trailers(chunked: bytes) -> bytes:
+    """warcio would take the headers after the last chunk for more of the body."""
+    chunks, last, trailers = chunked.rpartition(b"\r\n0\r\n")
+    return chunks + last + b"\r\n" if last and trailers.endswith(b"\r\n\r\n") else chunked
+
+
 def read_records(stream: IO[bytes]) -> Iterator[Record]:
     """Raises OSError, with the cause as its text, where the file stops being a WARC."""
+    blanks = 0
     while line := stream.readline(_MAX_HEADER_BYTES):
-        if line.isspace():
+        blanks = blanks + 1 if line.isspace() else 0
+        if 0 < blanks <= _MAX_BLANK_LINES:
             continue
         offset = stream.tell() - len(line)
         if not line.startswith(b"WARC/"):
             raise OSError("it is cut off" if b"WARC/".startswith(line) else "no WARC record begins there")
-        warc = _PARSER.parse(LimitReader(stream, _MAX_HEADER_BYTES), line)
+        warc = _PARSER.parse(head := LimitReader(stream, _MAX_HEADER_BYTES), line)
+        if not head.limit:
+            raise OSError(f"its headers are over {_MAX_HEADER_BYTES >> 10} KB")
         length = warc.get_header("Content-Length", "")
         if not (length.isdecimal() and len(length) < 20):
             raise OSError("the record has no length" if stream.read(1) else "it is cut off")
@@ -93,5 +104,5 @@ def _read_http(warc: StatusAndHeaders, payload: LimitReader) -> StatusAndHeaders
         http = _PARSER.parse(head, line)
         # 100 Continue and 103 Early Hints come before the answer itself.
         if not http.statusline.startswith("1"):
-            return http
+            return http if head.limit else None
     return None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sitesift.crawler.lists.lines import read_line
@@ -33,6 +33,8 @@ class Row(NamedTuple):
     number: int
     text: str
     cells: list[str]
+    links: Mapping[int, str] = {}
+    """What the cells of a sheet link to, by column."""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -61,6 +63,14 @@ def address_in(cell: str) -> Entry | None:
     """The first address of a cell that holds addresses and no prose."""
     entries = read_line(0, cell) if "." in cell or ":" in cell else []
     return entries[0] if entries and entries[0].url and len(cell.split()) <= len(entries) + 1 else None
+
+
+def with_links(row: Row) -> Row:
+    """A cell such as "Bet A" stands for what it links to. A link can outlast an edit, so text comes first."""
+    if not row.links:
+        return row
+    cells = [cell if address_in(cell) else row.links.get(place, cell) for place, cell in enumerate(row.cells)]
+    return row._replace(cells=cells)
 
 
 def find_header(rows: Sequence[Row]) -> Row | None:

@@ -15,6 +15,7 @@ Line = tuple[int, str]
 
 _MAX_LINES_IN_ROW = 200
 DELIMITERS = "\t;,|"
+SEPARATOR_LINE = re.compile(r'"?sep=([^"\w])"?[,;\t ]*', re.I)
 # A URL that may well go on after a comma, unlike a bare host or a folder.
 _OPEN_PATH = re.compile(r"[^?]*+\?.*|(?:[^/]*+//)?+[^/]++/.*[^/]")
 _PLAINLY_A_FIELD = re.compile("|".join([r"\d{4}-\d\d-\d\d(?:T\S+)?", *Label]), re.I)

@@ -33,15 +33,15 @@ def entry_for(number: int, text: str, address: str) -> Entry:
         found = parse_address(address)
     except BadAddress as error:
         return rejected(number, text, str(error))
-    return Entry(number, _shown(text), Outcome.QUEUED, found.url, None, found.bare)
+    return Entry(number, shown(text), Outcome.QUEUED, found.url, None, found.bare)
 
 
 def skipped(number: int, text: str, reason: str) -> Entry:
-    return Entry(number, _shown(text), Outcome.SKIPPED, reason=reason)
+    return Entry(number, shown(text), Outcome.SKIPPED, reason=reason)
 
 
 def rejected(number: int, text: str, reason: str) -> Entry:
-    return Entry(number, _shown(text), Outcome.REJECTED, reason=reason)
+    return Entry(number, shown(text), Outcome.REJECTED, reason=reason)
 
 
 def read_line(number: int, text: str) -> list[Entry]:
@@ -96,5 +96,5 @@ def _is_meant_as_host(word: str) -> bool:
     return "." in word.strip(".") and "@" not in word and word[-1].isalpha()
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     return hide_passwords(text[:MAX_URL_LENGTH])

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from typing import BinaryIO
 
 from sitesift.crawler.lists.columns import MAX_TITLE_ROWS, Row
-from sitesift.crawler.lists.delimited import DELIMITERS, Line, split_rows
-from sitesift.crawler.lists.workbooks import SIGNATURE, sheets_of
+from sitesift.crawler.lists.delimited import DELIMITERS, SEPARATOR_LINE, Line, split_rows
+from sitesift.crawler.lists.workbooks import sheets_in
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import read_lines
 
@@ -21,22 +21,24 @@ _NOUNS = (
 )
 _EVIDENT = re.compile(rf"(?:(?:{_NOUNS}|brief|case|crime|victim|full|additional|of|the|का)s? ?)+")
 _NOT_PROSE = re.compile(r"[^\w\u0900-\u097f]+|_+|(?<=[a-z])(?=[A-Z])")
-_FENCE = re.compile(r"\s*```\w*\s*")
+_FENCE = re.compile(r"\s*+```\w*+\s*+")
 
 type Say = Callable[[str], None]
 
 
 def read_prose(stream: BinaryIO, name: str, column: str | None, say: Say) -> Iterator[Line]:
     """`column` is a title, or a number from 1. The stream must be seekable."""
-    stream.seek(0)
-    if stream.read(len(SIGNATURE)) == SIGNATURE:
-        return _in_workbook(stream, name, column, say)
+    if sheets := sheets_in(stream, name):
+        return _in_workbook([sheet.rows() for sheet in sheets], name, column, say)
     lines = (line for line in enumerate(read_lines(stream, name), 1) if not _FENCE.fullmatch(line[1]))
     top = list(islice(lines, SAMPLE_LINES))
-    tables = {mark: [row for row in split_rows(top, mark) if row.filled] for mark in DELIMITERS}
+    if declared := SEPARATOR_LINE.fullmatch(top[0][1]) if top else None:
+        del top[0]
+    marks = declared[1] if declared else DELIMITERS
+    tables = {mark: [row for row in split_rows(top, mark) if row.filled] for mark in marks}
     mark = max(tables, key=lambda mark: _fit(tables[mark], column))
     sample, header = tables[mark], _header(tables[mark], column)
-    is_table = bool(column) or name.lower().endswith((".csv", ".tsv"))
+    is_table = bool(column or declared) or name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     if header and header != sample[0] and not is_table:
         # Further down a plain file, it may be a sentence that happens to hold the word.
         below = sample[sample.index(header) :]
@@ -53,18 +55,15 @@ def read_prose(stream: BinaryIO, name: str, column: str | None, say: Say) -> Ite
     return _cells(rows, header, _place(sample, header, column, name, say), name)
 
 
-def _in_workbook(stream: BinaryIO, name: str, column: str | None, say: Say) -> Iterator[Line]:
-    with sheets_of(stream, name) as sheets:
-        samples = [list(islice(rows, SAMPLE_LINES)) for rows in sheets]
-        headers = [_header(sample, column) for sample in samples]
-        for number, (rows, sample, header) in enumerate(zip(sheets, samples, headers, strict=True), 1):
-            where = f"{name}, sheet {number}"
-            if sample and any(headers) and not header:
-                say(f"{where} is passed over: it has no such column.")
-            elif sample:
-                yield from _cells(
-                    chain(sample, rows), header, _place(sample, header, column, where, say), where
-                )
+def _in_workbook(sheets: Sequence[Iterator[Row]], name: str, column: str | None, say: Say) -> Iterator[Line]:
+    samples = [list(islice(rows, SAMPLE_LINES)) for rows in sheets]
+    headers = [_header(sample, column) for sample in samples]
+    for number, (rows, sample, header) in enumerate(zip(sheets, samples, headers, strict=True), 1):
+        where = f"{name}, sheet {number}"
+        if sample and any(headers) and not header:
+            say(f"{where} is passed over: it has no such column.")
+        elif sample:
+            yield from _cells(chain(sample, rows), header, _place(sample, header, column, where, say), where)
 
 
 def _title(cell: str) -> str:
