@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from sitesift.crawler.archives.recorded import Archive
+from sitesift.crawler.capture.scratch import scratch_folder
 from sitesift.db.backlog import analysis_is_behind
 from sitesift.db.captures import store_capture
 from sitesift.db.engine import engine_for
@@ -119,7 +120,7 @@ def run_crawler(stopping: Callable[[], bool], settings: Settings, plan: CrawlPla
     from sitesift.crawler.spider import VISITS_PER_TAB, crawl  # Only the crawler's process needs Scrapy.
 
     max_hold = MAX_HOLD_SECONDS + VISITS_PER_TAB * settings.deadline
-    with Shift(engine_for(settings), "crawl", plan.run, max_hold) as shift:
+    with Shift(engine_for(settings), "crawl", plan.run, max_hold) as shift, scratch_folder():
         if plan.live:
             transact(shift.engine, lambda connection: hasten(connection, settings.host_delay))
         crawl(QueueFeed(shift, plan, settings, stopping), plan.archives, settings)

@@ -11,6 +11,7 @@ from typing import Self
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
+from sitesift.crawler.capture.scratch import sweep_scratch_folders
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.models.device import has_driver
@@ -113,6 +114,7 @@ class Crew:
             process.kill()
         for process in started:
             process.join()
+        sweep_scratch_folders()
         # One try only: if the database is away, the next command finds these workers dead.
         with suppress(DBAPIError), self._engine.begin() as connection:
             for process in started:
