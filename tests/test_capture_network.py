@@ -21,7 +21,7 @@ def reaching_for(address):
     scripts = {
         "fetch": f"fetch('{url}', {{mode: 'no-cors'}}); navigator.sendBeacon('{url}')",
         "websocket": f"new WebSocket('ws://{address}/')",
-        "worker": f"for (Kind of [Worker, SharedWorker])"
+        "worker": f"for (Kind of [Worker, self.SharedWorker ?? Worker])"
         f" new Kind(URL.createObjectURL(new Blob([`fetch('{url}')`])))",
         "webtransport": f"new WebTransport('https://{address}/')",
         "webrtc": f"peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{address}'}},"

@@ -31,7 +31,8 @@ ARGUMENTS = [
     "--block-new-web-contents",
     # A context holds no secrets, so all its frames can share a process and be read in one session.
     "--disable-site-isolation-trials",
-    "--disable-blink-features=AutomationControlled",
+    # A shared worker belongs to no tab, so it would tell the site that the browser is headless.
+    "--disable-blink-features=AutomationControlled,SharedWorker",
     "--disable-gpu",
     "--js-flags=--max-old-space-size=512",
     "--window-size=1280,800",

@@ -84,7 +84,8 @@ class Navigation:
     async def _on_error(self, request: Paused) -> None:
         self.asked_at = None
         self.chain.append(Hop(request.url, None))
-        failure = self._gate.failure_of(host_of(request.url), port_of(request.url))
+        host = host_of(request.url)  # Empty for a name that the browser takes and the standard does not.
+        failure = self._gate.failure_of(host, port_of(request.url)) if host else None
         if not failure and self._gate.is_cut:
             failure = no_answer()
         if failure or self.page:
@@ -106,13 +107,22 @@ class Navigation:
         elif served.not_a_page or (served.failure and self.page):
             await self._fail(request, served.failure or served.not_a_page)
         else:
-            giving_up = asyncio.get_running_loop().call_later(self._stall, self._end_body)
-            try:
-                self.page, self.failure = await self._with_body(request, served, top=True), None
-            finally:
-                giving_up.cancel()
-            self._frame_bytes = 0
-            await request.deliver(self.page)
+            await self._on_page(request, served)
+
+    async def _on_page(self, request: Paused, served: Served) -> None:
+        giving_up = asyncio.get_running_loop().call_later(self._stall, self._end_body)
+        try:
+            served = await self._with_body(request, served, top=True)
+        finally:
+            giving_up.cancel()
+        if not served.body and (self._gate.is_cut or monotonic() >= giving_up.when()):
+            await self._fail(request, served.failure or no_answer())
+        elif served.lacks_its_body:
+            broken = DialError(State.UNREACHABLE, "the answer broke off after its headers", passing=True)
+            await self._fail(request, served.failure or broken)
+        else:
+            self.page, self.failure, self._frame_bytes = served, None, 0
+            await request.deliver(served)
 
     async def _on_frame(self, request: Paused) -> None:
         if request.answer is None or request.answer.location:

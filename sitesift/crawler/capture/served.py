@@ -7,6 +7,7 @@ from typing import Self
 
 from sitesift.crawler.archives.replay import MISSING_HEADER
 from sitesift.crawler.egress.network import DialError
+from sitesift.crawler.urls import MAX_URL_LENGTH
 from sitesift.records import State
 
 REDIRECTS = {301, 302, 303, 307, 308}
@@ -14,7 +15,7 @@ WITHOUT_CONTENT = {204, 205, 304}
 PASSING_STATUSES = {408, 429, 502, 503, 504}
 # With no type, the browser decides from the first bytes.
 HTML_TYPES = {"text/html", "application/xhtml+xml", ""}
-EXCERPT_BYTES, EXCERPT_TAGS = 2**20, 5000
+EXCERPT_BYTES, EXCERPT_TAGS, EXCERPT_FRAMES = 2**20, 5000, 30
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,20 @@ class Served:
     def excerpt(self) -> Self:
         """As much of a huge document as is quick to render."""
         start = self.body[:EXCERPT_BYTES]
-        surplus = next(islice(re.finditer(rb"<[a-zA-Z]", start), EXCERPT_TAGS, None), None)
-        return replace(self, body=start[: surplus.start()] if surplus else start)
+        for tag, most in (rb"<[a-z]", EXCERPT_TAGS), (rb"<(iframe|frame|object|embed)\b", EXCERPT_FRAMES):
+            if surplus := next(islice(re.finditer(tag, start, re.IGNORECASE), most, None), None):
+                start = start[: surplus.start()]
+        return replace(self, body=start)
 
     @property
-    def location(self) -> str | None:
-        return self.headers.get("location") if self.status in REDIRECTS else None
+    def lacks_its_body(self) -> bool:
+        """An encoded body may rightly come to nothing."""
+        length = self.headers.get("content-length", "").lstrip("0")
+        return length.isdigit() and not self.body and "content-encoding" not in self.headers
+
+    @property
+    def location(self) -> str:
+        return self.headers.get("location", "")[:MAX_URL_LENGTH] if self.status in REDIRECTS else ""
 
     @property
     def failure(self) -> DialError | None:

@@ -33,7 +33,12 @@ def _trim(room: int) -> None:
             room -= size if is_tab else 0
             is_browser = "--type=" in command or "--remote-debugging-pipe" in command
             if (is_tab and room < 0) or (is_browser and size > MAX_PROCESS_BYTES):
-                process.kill()
+                # Without its network process, a browser would live on and report the other sites dead.
+                (_browser_of(process) if "network.mojom" in command else process).kill()
+
+
+def _browser_of(part: psutil.Process) -> psutil.Process:
+    return next((each for each in part.parents() if "--type=" not in " ".join(each.cmdline())), part)
 
 
 def _sizes() -> Iterator[tuple[int, psutil.Process]]:
