@@ -4,7 +4,7 @@ BIN := .venv/bin
 CLUSTER ?= .cluster
 INSTALLED := .venv/.installed
 
-.PHONY: demo test cluster setup system lock starter accuracy learning scaling bench
+.PHONY: demo test cluster setup system lock starter accuracy learning scaling bench soak
 .NOTPARALLEL:
 
 demo: setup
@@ -55,6 +55,9 @@ accuracy: setup
 bench: setup
 	@scripts/system.sh servers
 	scripts/offline.sh $(BIN)/python -m benchmarks.speed --data "$(DATA)" $(OPTIONS)
+
+soak: setup
+	scripts/offline.sh $(BIN)/python -m benchmarks.soak $(OPTIONS)
 
 scaling: setup
 	@scripts/system.sh servers

@@ -72,20 +72,20 @@ class Meter:
             ours = [each[core] / 100 for core in psutil.Process().cpu_affinity()]
             if len(self.samples) % SAMPLES_PER_WEIGHING == 0:
                 # The child without a part is the sites' server.
-                memory = sum(memory_of(child) for child in psutil.Process().children() if _part_of(child))
+                memory = sum(memory_of(child) for child in psutil.Process().children() if part_of(child))
             self.samples.append(Sample(time.time(), sum(ours) / len(ours), memory / 2**20))
             self._count_cpu()
 
     def _count_cpu(self) -> None:
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                if part := _part_of(process):
+                if part := part_of(process):
                     # A renderer is too brief to sample: its time goes to the zygote that buries it.
                     seconds = sum(process.cpu_times()[: 4 if part == "renderers" else 2])
                     self._spent[process.pid] = part, seconds
 
 
-def _part_of(process: psutil.Process) -> str | None:
+def part_of(process: psutil.Process) -> str | None:
     with suppress(psutil.Error):
         command = " ".join(process.cmdline())
         part = next((part for mark, part in PARTS.items() if mark in command), None)
