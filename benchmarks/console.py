@@ -2,7 +2,6 @@
 
 import argparse
 import html
-import os
 import re
 import signal
 import subprocess
@@ -10,19 +9,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import urllib3
-from sqlalchemy import select
 
 from benchmarks.cluster import kill
-from benchmarks.filling import fill, url_of
-from scripts.servers import Postgres
-from sitesift.db.engine import open_database
-from sitesift.db.tables import sites
-from sitesift.settings import Settings
+from benchmarks.filling import filled, url_of
+from benchmarks.running import environment_with
 from sitesift.web.pages import link
 from sitesift.web.sites import PAGE_SIZE
 
@@ -76,39 +71,10 @@ def pages(count: int) -> dict[str, str]:
     }
 
 
-def database_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
-    parser.add_argument("--sites", type=int, default=1_000_000)
-    parser.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="Keep the database here, for another run."
-    )
-    return parser
-
-
-@contextmanager
-def filled(folder: Path, kind: str, count: int) -> Iterator[str]:
-    """Yields the URL of a database in this folder, which is filled unless it was before."""
-    (folder := folder.absolute() / kind).mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        url = f"sqlite:///{folder}/sitesift.db"
-        if kind == "postgresql":
-            url = stack.enter_context(Postgres(folder, password="benchmark")).url()
-        engine = open_database(Settings.model_validate({"database_url": url}))
-        with engine.connect() as connection:
-            is_empty = connection.scalar(select(sites.c.id).limit(1)) is None
-        if is_empty:
-            started = time.monotonic()
-            fill(engine, count)
-            print(f"filled {count:,} sites in {time.monotonic() - started:.0f} s", flush=True)
-        engine.dispose()
-        yield url
-
-
 @contextmanager
 def serving(database_url: str) -> Iterator[str]:
     command = [sys.executable, "-m", "sitesift", "serve", "--port=0", "--no-workers"]
-    environment = os.environ | {"SITESIFT_DATABASE_URL": database_url}
+    environment = environment_with(database_url=database_url)
     process = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment, start_new_session=True)
     try:
         assert process.stderr
@@ -138,7 +104,10 @@ def finished(address: str, page: str) -> tuple[list[float], int]:
 
 
 def main() -> None:
-    parser = database_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
+    parser.add_argument("--sites", type=int, default=1_000_000)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep the database for another run.")
     given = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped too.
     with (

@@ -2,19 +2,26 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from io import BytesIO
 from itertools import accumulate, batched
+from pathlib import Path
 
 from PIL import Image
-from sqlalchemy import Connection, Engine, insert, text
+from sqlalchemy import Connection, Engine, insert, select, text
 
+from scripts.servers import Postgres
 from sitesift.db import trigrams
+from sitesift.db.engine import open_database
 from sitesift.db.enqueue import Wanted, add_sites
 from sitesift.db.shelf import register_starter
-from sitesift.db.tables import blobs
+from sitesift.db.tables import blobs, sites
 from sitesift.db.transactions import moment
 from sitesift.demo.banner import draw_banner
+from sitesift.settings import Settings
+from sitesift.workers.crawl import route_of
 
 WORDS = (
     *("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "haven", "iris"),
@@ -32,6 +39,7 @@ LISTS = 20
 # Of each 100 sites. The others are normal.
 RESULTS = {"dns_error": 15, "parked": 8, "timeout": 2, "gambling": 14, "attraction": 4, "porn": 3}
 LABELS = "('normal', 'gambling', 'attraction', 'porn')"
+HACKED_EVERY = 215
 # Sites are judged at this interval, and the last one now.
 SECONDS_APART = 0.25
 TIME = {
@@ -45,7 +53,24 @@ def url_of(number: int) -> str:
     return f"https://{host}/{'news/today.html' * (number % 11 == 0)}"
 
 
-def fill(engine: Engine, count: int) -> None:
+@contextmanager
+def filled(folder: Path, kind: str, count: int) -> Iterator[str]:
+    """Yields the URL of a database in this folder, which is filled unless it was before."""
+    (folder := folder.absolute() / kind).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        url = f"sqlite:///{folder}/sitesift.db"
+        if kind == "postgresql":
+            url = stack.enter_context(Postgres(folder, password="benchmark")).url()
+        engine = open_database(Settings.model_validate({"database_url": url}))
+        with engine.connect() as connection:
+            is_empty = connection.scalar(select(sites.c.id).limit(1)) is None
+        if is_empty:
+            _fill(engine, count)
+        engine.dispose()
+        yield url
+
+
+def _fill(engine: Engine, count: int) -> None:
     on_server = engine.dialect.name == "postgresql"
     with engine.begin() as connection:
         if on_server:  # It is quicker to check no foreign keys, and to build this index afterwards.
@@ -58,6 +83,7 @@ def fill(engine: Engine, count: int) -> None:
         values = _contents(connection) | {
             "start": str(moment(connection) - timedelta(seconds=count * SECONDS_APART)),
             "apart": SECONDS_APART,
+            "route": route_of(Settings()),  # Or a scan would try the failures again.
         }
         for statement in _statements(connection.dialect.name, count):
             connection.execute(text(statement), values)
@@ -88,12 +114,12 @@ def _statements(dialect: str, count: int) -> tuple[str, ...]:
     chain = json("""'[{"url": "' || url || '", "status": 200}]'""")
     scores = '{"normal": 0.1, "gambling": 0.8, "porn": 0.05, "attraction": 0.05}'
     finding = '{"kind": "hidden_link", "label": "gambling", "text": "slots", "target": "https://a.example/"}'
-    tampered = "result = 'normal' AND id % 211 = 0"
+    tampered = f"result = 'normal' AND id % {HACKED_EVERY} = 0"
     findings = json(f"""CASE WHEN {tampered} THEN '[{finding[:-1]}, "hidden": null}}]' ELSE '[]' END""")
     return (
         f"""INSERT INTO captures (site_id, archive, list, route, scanned_at, final_url, state, notes,
             status, ip, chain, passing, title, document, html, screenshot)
-        SELECT id, '', 'list-' || ((id - 1) * {LISTS} / {count}), '', {TIME[dialect]}, url,
+        SELECT id, '', 'list-' || ((id - 1) * {LISTS} / {count}), :route, {TIME[dialect]}, url,
             CASE WHEN {ok} THEN 'ok' ELSE result END, '[]', 200, '192.0.2.' || (id % 250), {chain}, false,
             CASE WHEN {ok} THEN CASE id % {len(TITLES)} {title} END || ' ' || (id % 9973) ELSE '' END,
             CASE WHEN {ok} THEN :document END, CASE WHEN {ok} THEN :html END,
@@ -109,6 +135,11 @@ def _statements(dialect: str, count: int) -> tuple[str, ...]:
             CASE WHEN {ok} THEN 'starter-invented' END, true,
             CASE WHEN NOT {bad} THEN 0 WHEN id / 100 % 10 = 0 THEN 1 ELSE 2 + id / 500 * 100 + id % 100 END
         FROM {planned("captures")} ORDER BY id""",
+        # Each flagged or hacked site links to three of the first hundred.
+        """INSERT INTO leads (site_id, target, owner, kind, text, outcome, depth, seen_at)
+        SELECT site_id, url, host, 'link', 'slots', 'followed', 1, judged_at
+        FROM verdicts JOIN sites ON sites.id BETWEEN site_id % 98 + 1 AND site_id % 98 + 3
+        WHERE label <> 'normal' OR tampered""",
         """INSERT INTO tallies (list, stage, result, shard, count)
         SELECT list, 'done', coalesce(label, verdicts.state), 0, count(*)
         FROM verdicts JOIN captures ON captures.id = capture_id GROUP BY 1, 3""",
