@@ -15,8 +15,8 @@ from sqlalchemy import Connection, Engine, insert, select, text
 from scripts.servers import Postgres
 from sitesift.db import trigrams
 from sitesift.db.engine import open_database
-from sitesift.db.enqueue import Wanted, add_sites
 from sitesift.db.shelf import register_starter
+from sitesift.db.sites import Wanted, add_sites
 from sitesift.db.tables import blobs, sites
 from sitesift.db.transactions import moment
 from sitesift.demo.banner import draw_banner

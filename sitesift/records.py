@@ -11,6 +11,9 @@ MAX_AGE_DAYS = 7
 """Unless told otherwise, a live result is revisited once it is older."""
 # How many sites one discovery adds unless told otherwise, and its limits.
 DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH = 1000, 10**7, 10
+# The priorities that a user can give.
+LOWEST_PRIORITY, HIGHEST_PRIORITY = -100, 100
+ROLES = ("crawl", "analyse", "learn")
 
 
 class Label(StrEnum):

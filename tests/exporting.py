@@ -12,7 +12,7 @@ from sitesift.cli import main
 from sitesift.db import captures
 from sitesift.db.allowed import add_allowed
 from sitesift.db.engine import open_database
-from sitesift.db.enqueue import find_sites
+from sitesift.db.sites import find_sites
 from sitesift.db.tables import metadata
 from sitesift.db.tallies import Stage
 from sitesift.exports.export import Export

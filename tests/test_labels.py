@@ -14,7 +14,7 @@ from queueing import DEAD, GAMBLING, NORMAL, queue_fixture  # noqa: F401
 
 from sitesift.crawler.lists.named import Layout, read_named
 from sitesift.db.lessons import labelled_pages
-from sitesift.db.runs import rows_of
+from sitesift.db.results import rows_of
 from sitesift.db.status import read_status
 from sitesift.errors import SitesiftError
 from sitesift.records import Finding, Label, Origin

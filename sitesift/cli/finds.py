@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sitesift.cli import options
 from sitesift.cli.output import abandon_output, print_rows, say, summary
-from sitesift.records import MAX_AGE_DAYS
 
 if TYPE_CHECKING:
     from sitesift.crawler.urls import Address
@@ -58,7 +56,7 @@ def print_and_queue(
     from sitesift.db.enqueue import Order
     from sitesift.workers.intake import Intake
 
-    intake = Intake(open_database(settings), Order(list_name, timedelta(MAX_AGE_DAYS)), settings, waits=False)
+    intake = Intake(open_database(settings), Order(list_name), settings, waits=False)
     entries: list[Entry] = []
 
     def noted() -> Iterator[Sequence[Any]]:

@@ -10,7 +10,15 @@ import click
 
 from sitesift.logs import configure_logging
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
-from sitesift.records import DISCOVERY_BUDGET, MAX_AGE_DAYS, MAX_BUDGET, MAX_DEPTH, PAGE
+from sitesift.records import (
+    DISCOVERY_BUDGET,
+    HIGHEST_PRIORITY,
+    LOWEST_PRIORITY,
+    MAX_AGE_DAYS,
+    MAX_BUDGET,
+    MAX_DEPTH,
+    PAGE,
+)
 
 if TYPE_CHECKING:
     from sitesift.db.enqueue import Order
@@ -131,7 +139,11 @@ material = _together(
     ),
 )
 priority = click.option(
-    "--priority", type=click.IntRange(-100, 100), default=0, show_default=True, help="Higher goes first."
+    "--priority",
+    type=click.IntRange(LOWEST_PRIORITY, HIGHEST_PRIORITY),
+    default=0,
+    show_default=True,
+    help="Higher goes first.",
 )
 sources = _together(
     click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),

@@ -55,7 +55,7 @@ def _leave_to_the_workers(flags: Sequence[str], settings: Settings) -> None:
 def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: str) -> None:
     from sitesift.cli.progress import following
     from sitesift.db.engine import open_database
-    from sitesift.db.runs import ROW_FIELDS
+    from sitesift.db.results import ROW_FIELDS
     from sitesift.records import Outcome
     from sitesift.workers.following import follow_up
     from sitesift.workers.scan import Scan

@@ -7,8 +7,9 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.output import say
-from sitesift.cli.worker import ROLES, work
+from sitesift.cli.worker import work
 from sitesift.errors import SitesiftError
+from sitesift.records import ROLES
 
 
 def listening(port: int) -> options.Decorator:

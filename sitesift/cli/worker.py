@@ -11,11 +11,10 @@ from sitesift.cli import options
 from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import say
 from sitesift.errors import SitesiftError
+from sitesift.records import ROLES
 
 if TYPE_CHECKING:
     from sitesift.settings import Settings
-
-ROLES = ("crawl", "analyse", "learn")
 
 
 @click.command()

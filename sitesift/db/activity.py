@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 from itertools import pairwise
-from typing import Any
 
-from sqlalchemy import Connection, Row, column, func, select, values
+from sqlalchemy import Connection, column, func, select, values
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.shelf import history
 from sitesift.db.tables import Time, verdicts
 from sitesift.db.transactions import moment
@@ -27,5 +27,5 @@ def verdicts_by_minute(connection: Connection) -> list[int]:
     return [max(later - earlier, 0) for earlier, later in pairwise(edges)]
 
 
-def active_model(connection: Connection) -> Row[*tuple[Any, ...]] | None:
+def active_model(connection: Connection) -> AnyRow | None:
     return connection.execute(select(history).where(history.c.is_active, history.c.task == PAGE)).first()

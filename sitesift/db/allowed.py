@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, delete, select
 
 from sitesift.db.bulk import among
+from sitesift.db.clauses import AnyRow
 from sitesift.db.tables import allowed
 from sitesift.db.transactions import moment, upsert
-from sitesift.db.verdicts import AnyRow
 
 
 def add_allowed(connection: Connection, name: str, note: str) -> None:

@@ -3,11 +3,11 @@
 import logging
 import re
 import secrets
-from typing import Any
 
 from psycopg2.extensions import encrypt_password
-from sqlalchemy import Connection, Engine, Row, text
+from sqlalchemy import Connection, Engine, text
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.grants import run_as_written, views
 from sitesift.db.tables import metadata
 from sitesift.db.transactions import transact
@@ -88,7 +88,7 @@ def remove(engine: Engine, name: str) -> None:
     transact(engine, drop)
 
 
-def _place(connection: Connection, name: str) -> Row[*tuple[Any, ...]]:
+def _place(connection: Connection, name: str) -> AnyRow:
     """Also refuses a name that is unsafe in a statement, and a user who cannot manage roles."""
     if not re.fullmatch(r"(?!pg_)[a-z][a-z0-9_.-]{0,62}", name):
         raise SitesiftError(
@@ -103,7 +103,7 @@ def _place(connection: Connection, name: str) -> Row[*tuple[Any, ...]]:
     return place
 
 
-def _rights(connection: Connection, place: Row[*tuple[Any, ...]]) -> list[str]:
+def _rights(connection: Connection, place: AnyRow) -> list[str]:
     return [
         f"CONNECT ON DATABASE {place.database}",
         f"USAGE ON SCHEMA {place.schema}",

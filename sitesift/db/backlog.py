@@ -7,15 +7,15 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from sitesift.db.roster import live_roles
 from sitesift.db.tables import jobs
 from sitesift.db.tallies import Stage
+from sitesift.records import LOWEST_PRIORITY
 
 # Crawlers pause when this many captures wait for each live analyser, counted as two at least.
 BACKLOG_PER_ANALYSER = 100
-LOWEST_PRIORITY = -100
-"""That a user can give. Work below it has no one waiting for it, and holds up no crawler."""
 PAGES_PER_CALL = 4
 
 
 def analysis_is_behind(connection: Connection, run: str | None) -> bool:
+    """Work below any priority of a user's has no one waiting for it, and holds up no crawler."""
     limit = BACKLOG_PER_ANALYSER * max(2, live_roles(connection)["analyse"])
     scope = [jobs.c.priority >= LOWEST_PRIORITY, *([jobs.c.run == run] if run else [])]
     return _waiting(connection, limit, *scope) >= limit

@@ -14,7 +14,8 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, sele
 
 from sitesift.db import trigrams
 from sitesift.db.bulk import among
-from sitesift.db.cards import CURRENT, IN_GROUP, JOINED, Card, cards_of, for_each_group, index_of
+from sitesift.db.cards import IN_GROUP, Card, cards_of, for_each_group, index_of
+from sitesift.db.clauses import CURRENT_VERDICT, JUDGED_SITES
 from sitesift.db.storable import clean
 from sitesift.db.tables import captures, sites, verdicts
 from sitesift.records import Label, State
@@ -81,7 +82,7 @@ def find(connection: Connection, search: Search, limit: int, *, fold_mirrors: bo
 
 
 def _indexes(search: Search) -> list[Select[int]]:
-    current = select(verdicts.c.capture_id).where(CURRENT)
+    current = select(verdicts.c.capture_id).where(CURRENT_VERDICT)
     indexes = [current.where(condition) for condition in _of_verdicts(search)]
     if search.list:
         indexes.append(select(captures.c.id).where(captures.c.list == search.list))
@@ -116,8 +117,8 @@ def _sift(connection: Connection, search: Search, capture_ids: Sequence[int]) ->
     meets = case((and_(true(), *wanted), 1)) == 1
     rows = connection.execute(
         select(verdicts.c.capture_id, func.coalesce(verdicts.c.mirror_group, 0))
-        .select_from(JOINED)
-        .where(among(connection, verdicts.c.capture_id, capture_ids), CURRENT, meets)
+        .select_from(JUDGED_SITES)
+        .where(among(connection, verdicts.c.capture_id, capture_ids), CURRENT_VERDICT, meets)
     )
     return dict(sorted(map(tuple, rows), reverse=True))
 

@@ -1,29 +1,26 @@
 """Cards: a site's current verdict, with what a list shows of it."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select, text
+from sqlalchemy import Connection, Select, select
 
 from sitesift.db.bulk import among
+from sitesift.db.clauses import CURRENT_VERDICT, JUDGED_SITES, AnyRow
 from sitesift.db.tables import captures, sites, verdicts
 
 MIRRORS_COUNTED = 1000
 
-# Written as in the indexes, since SQLite would not match `is_current = 1` to one.
-CURRENT = text("verdicts.is_current")
 IN_GROUP = "FROM verdicts WHERE is_current AND mirror_group = column1"
-JOINED = verdicts.join(captures).join(sites, sites.c.id == captures.c.site_id)
 
-type Card = Row[*tuple[Any, ...]]
+type Card = AnyRow
 type Index = Callable[[int, int], Sequence[int]]
 """Takes a capture's id and a limit, and gives ids below it, newest first."""
 
 _CARDS = (
     select(*(column for column in verdicts.c if column.name != "ocr"), *sites.c["url", "host"])
     .add_columns(*captures.c["title", "final_url", "list", "scanned_at", "ip", "screenshot"])
-    .select_from(JOINED)
-    .where(CURRENT)
+    .select_from(JUDGED_SITES)
+    .where(CURRENT_VERDICT)
 )
 
 

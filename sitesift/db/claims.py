@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select, update
+from sqlalchemy import Connection, Select, select, update
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.leases import LEASE_SECONDS, MAX_CRASHES
 from sitesift.db.pacing import Pacer
 from sitesift.db.tables import jobs, sites
@@ -47,7 +48,7 @@ class _Hand:
     def full(self) -> bool:
         return self._emptying or LAST_CHANCE in self._crashes or len(self.picked) >= self._wanted.count
 
-    def pick(self, rows: Sequence[Row[*tuple[Any, ...]]], pacer: Pacer | None) -> list[int]:
+    def pick(self, rows: Sequence[AnyRow], pacer: Pacer | None) -> list[int]:
         before = len(self.picked)
         for row in rows:
             self._emptying |= row.crashes == LAST_CHANCE and bool(self._crashes)

@@ -8,14 +8,16 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from sitesift.db.cards import Card, cards_by_site, group_sizes
-from sitesift.db.enqueue import Order, Wanted, enqueue
+from sitesift.db.clauses import AnyRow
+from sitesift.db.enqueue import Order, enqueue
 from sitesift.db.labels import current_labels
+from sitesift.db.overruling import model_said
+from sitesift.db.sites import Wanted
 from sitesift.db.tables import captures, jobs, labels, sightings, sites, verdicts
-from sitesift.db.verdicts import AnyRow
 from sitesift.db.visits import group_of
+from sitesift.records import HIGHEST_PRIORITY
 
 HISTORY = 20
-RESCAN_PRIORITY = 100
 
 
 class Event(NamedTuple):
@@ -64,7 +66,7 @@ def _events(connection: Connection, site_id: int) -> Iterator[Event]:
     judged = select(*verdicts.c["judged_at", "state", "label", "overruled", "model"])
     judged = judged.join(captures).where(captures.c.site_id == site_id)
     for row in connection.execute(judged.order_by(verdicts.c.id.desc()).limit(HISTORY)):
-        said = row.overruled or row._mapping
+        said = model_said(row)
         yield Event(row.judged_at, said["label"] or row.state, row.model or "the visit")
     given = select(labels).where(labels.c.site_id == site_id)
     for row in connection.execute(given.order_by(labels.c.id.desc()).limit(HISTORY)):
@@ -106,6 +108,6 @@ def visit_again(connection: Connection, dossier: Dossier, *, all_profiles: bool 
     site, visit = dossier.site, dossier.visit
     all_profiles = all_profiles or bool(visit and visit.visit_group)
     order = Order(
-        visit.list if visit else "console", timedelta(0), RESCAN_PRIORITY, all_profiles=all_profiles
+        visit.list if visit else "console", timedelta(0), HIGHEST_PRIORITY, all_profiles=all_profiles
     )
     enqueue(connection, [Wanted(site.url, site.host, bool(visit and visit.bare), "")], order)

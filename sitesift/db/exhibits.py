@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, select
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.tables import captures, verdicts
-from sitesift.db.verdicts import AnyRow
 from sitesift.records import State
 
 

@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from sitesift.db.bulk import among
-from sitesift.db.cards import CURRENT
 from sitesift.db.chores import take_turn
+from sitesift.db.clauses import CURRENT_VERDICT, AnyRow
 from sitesift.db.labels import lock_sites
 from sitesift.db.tables import captures, tallies, verdicts
 from sitesift.db.tallies import Stage
-from sitesift.db.verdicts import AnyRow
 from sitesift.records import Label
 
 # Written as in the index, since SQLite would not match another spelling to it.
@@ -28,7 +27,7 @@ def reopen(connection: Connection, site_ids: Sequence[int]) -> None:
     """Has the rules see again those that are neither in review nor labelled."""
     passed = select(verdicts.c.id).where(
         among(connection, verdicts.c.site_id, site_ids),
-        CURRENT,
+        CURRENT_VERDICT,
         ~verdicts.c.needs_review & verdicts.c.origin.is_(None) & (verdicts.c.label != Label.NORMAL),
     )
     if ids := connection.scalars(passed).all():

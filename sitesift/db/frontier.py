@@ -5,15 +5,14 @@ from datetime import timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Exists, delete, exists, func, insert, select, text, update
+from sqlalchemy import Connection, Exists, delete, exists, insert, select, text, update
 
 from sitesift.db.bulk import among, insert_columns
-from sitesift.db.cards import JOINED
+from sitesift.db.clauses import JUDGED_SITES, AnyRow, is_latest_of
 from sitesift.db.enqueue import Order
 from sitesift.db.storable import clean
 from sitesift.db.tables import captures, discoveries, frontier, jobs, leads, sites, verdicts
 from sitesift.db.transactions import clock, upsert
-from sitesift.db.verdicts import AnyRow
 
 DISCOVERED = "discovered"
 """The list that they are queued in."""
@@ -99,17 +98,11 @@ def take_results(connection: Connection, members: Sequence[AnyRow]) -> dict[tupl
     """Marks them as followed. Gives the latest result of each site and archive."""
     taken = among(connection, frontier.c.id, [member.id for member in members])
     connection.execute(update(frontier).where(taken).values(pending=False))
-    latest = (
-        select(func.max(verdicts.c.id))
-        .join(captures)
-        .where(among(connection, captures.c.site_id, [member.site_id for member in members]))
-        .group_by(captures.c.site_id, captures.c.archive)
-    )
     rows = connection.execute(
         select(*verdicts.c["site_id", "label", "findings"], sites.c.url)
         .add_columns(*captures.c["archive", "scanned_at", "final_url", "chain", "document"])
-        .select_from(JOINED)
-        .where(verdicts.c.id.in_(latest))
+        .select_from(JUDGED_SITES)
+        .where(is_latest_of(connection, [member.site_id for member in members]))
     )
     return {(row.site_id, row.archive): row for row in rows}
 

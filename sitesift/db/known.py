@@ -9,9 +9,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Executable, case, exists, select, union
 
 from sitesift.db.bulk import among
-from sitesift.db.labels import CURRENT
+from sitesift.db.clauses import CURRENT_LABEL, AnyRow
+from sitesift.db.overruling import model_said
 from sitesift.db.tables import VISIT, captures, labels, sites, verdicts
-from sitesift.db.verdicts import AnyRow
 from sitesift.records import Label, State
 
 DEAD_AFTER_FAILURES = 3
@@ -47,7 +47,7 @@ class KnownPage(NamedTuple):
 def suspects(connection: Connection) -> Iterator[int]:
     """The sites that have ever been flagged or tampered with."""
     judged = select(verdicts.c.site_id).where((verdicts.c.label != Label.NORMAL) | verdicts.c.tampered)
-    given = select(labels.c.site_id).where(CURRENT, labels.c.label != Label.NORMAL)
+    given = select(labels.c.site_id).where(CURRENT_LABEL, labels.c.label != Label.NORMAL)
     return (site_id for (site_id,) in _stream(connection, union(judged, given).order_by("site_id")))
 
 
@@ -64,14 +64,14 @@ def witnesses(connection: Connection, hosts: Collection[str]) -> Sequence[int]:
     hacked = exists().where(
         captures.c.site_id == sites.c.id, verdicts.c.capture_id == captures.c.id, verdicts.c.tampered
     )
-    vouched = exists().where(labels.c.site_id == sites.c.id, CURRENT, labels.c.label == Label.NORMAL)
+    vouched = exists().where(labels.c.site_id == sites.c.id, CURRENT_LABEL, labels.c.label == Label.NORMAL)
     at_the_root = sites.c.url.not_like("%://%/_%") | sites.c.url.like("%/?%")
     there = select(sites.c.id).where(among(connection, sites.c.host, list(hosts)))
     return connection.scalars(there.where(at_the_root | hacked | vouched)).all()
 
 
 def known_pages(connection: Connection, site_ids: Collection[int]) -> list[KnownPage]:
-    given = (labels.c.site_id == sites.c.id) & CURRENT
+    given = (labels.c.site_id == sites.c.id) & CURRENT_LABEL
     led_on = (captures.c.final_url != sites.c.url) | captures.c.dead_end.is_not(None)
     rows = (
         select(sites.c.id.label("site_id"), *sites.c["url", "host"])
@@ -105,7 +105,7 @@ def _sum_up(history: Sequence[AnyRow]) -> KnownPage:
     if not good:
         return page
     last = good[-1]
-    said = last.overruled or last._mapping
+    said = model_said(last)
     looked_at = given is not None and labelled_at >= last.scanned_at
     in_review = bool(said["needs_review"]) and not looked_at
     return page._replace(

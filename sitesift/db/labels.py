@@ -1,21 +1,20 @@
 """Real labels and their history."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
+from sitesift.db.clauses import CURRENT_LABEL, CURRENT_VERDICT, AnyRow, is_latest_of
 from sitesift.db.overruling import OVERRULED, overrule
 from sitesift.db.tables import captures, jobs, labels, sides, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import moment
 from sitesift.records import Label, Origin
 
-# Written as in the index, since SQLite would not match `is_current = 1` to it.
-CURRENT = text("labels.is_current")
 WAITING = "waiting"
 
-LabelRow = Row[*tuple[Any, ...]]
+type LabelRow = AnyRow
 
 
 class Given(NamedTuple):
@@ -26,7 +25,7 @@ class Given(NamedTuple):
 
 
 def current_labels(connection: Connection, site_ids: Sequence[int]) -> dict[int, LabelRow]:
-    found = connection.execute(select(labels).where(labels.c.site_id.in_(site_ids), CURRENT))
+    found = connection.execute(select(labels).where(labels.c.site_id.in_(site_ids), CURRENT_LABEL))
     return {row.site_id: row for row in found}
 
 
@@ -42,7 +41,9 @@ def store_labels(connection: Connection, batch: Sequence[Given], origin: Origin,
         return
     site_ids = [given.site_id for given in batch]
     lock_sites(connection, site_ids)
-    connection.execute(update(labels).where(labels.c.site_id.in_(site_ids), CURRENT).values(is_current=False))
+    connection.execute(
+        update(labels).where(labels.c.site_id.in_(site_ids), CURRENT_LABEL).values(is_current=False)
+    )
     connection.execute(
         insert(labels).values(origin=origin, source=source, labelled_at=moment(connection)),
         [
@@ -55,16 +56,10 @@ def store_labels(connection: Connection, batch: Sequence[Given], origin: Origin,
 
 def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], origin: Origin) -> None:
     """A site's latest from each archive and from its live visits: the rows that `scan` prints."""
-    latest = (
-        select(func.max(verdicts.c.id))
-        .join(captures)
-        .where(captures.c.site_id.in_(given))
-        .group_by(captures.c.site_id, captures.c.archive)
-    )
     rows = connection.execute(
         select(*verdicts.c["id", "site_id", "is_current", "overruled", *OVERRULED], captures.c.list)
         .select_from(verdicts.join(captures))
-        .where(verdicts.c.id.in_(latest), verdicts.c.label.is_not(None))
+        .where(is_latest_of(connection, list(given)), verdicts.c.label.is_not(None))
     )
     changes, updates = Changes(), []
     for row in rows:
@@ -81,9 +76,7 @@ def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], o
 def progress_of(connection: Connection, site_ids: Sequence[int]) -> dict[int, str]:
     """The state of each site that has a result, and WAITING for one that has only a job."""
     waiting = connection.scalars(select(jobs.c.site_id).where(jobs.c.site_id.in_(site_ids))).all()
-    states = select(*verdicts.c["site_id", "state"]).where(
-        verdicts.c.site_id.in_(site_ids), text("is_current")
-    )
+    states = select(*verdicts.c["site_id", "state"]).where(verdicts.c.site_id.in_(site_ids), CURRENT_VERDICT)
     return dict.fromkeys(waiting, WAITING) | dict(connection.execute(states).all())
 
 
@@ -92,7 +85,7 @@ EXPORTED = ("url", "label", "group", "origin", "source", "labelled_at", "state",
 
 def exported(connection: Connection, after: int, limit: int, *, history: bool) -> Sequence[LabelRow]:
     """The next labels, oldest first, each with its id and the columns in EXPORTED."""
-    now = (verdicts.c.site_id == labels.c.site_id) & text("verdicts.is_current")
+    now = (verdicts.c.site_id == labels.c.site_id) & CURRENT_VERDICT
     rows = connection.execute(
         select(labels.c.id, sites.c.url, *labels.c["label", "site_group", "origin", "source", "labelled_at"])
         .add_columns(verdicts.c.state, sides.c.frozen)

@@ -4,11 +4,11 @@ import random
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Connection, cast, func, select, text
+from sqlalchemy import BigInteger, Connection, cast, func, select
 
-from sitesift.db.labels import CURRENT
+from sitesift.db.clauses import CURRENT_LABEL, CURRENT_VERDICT
 from sitesift.db.tables import captures, labels, sides, sites, verdicts
-from sitesift.db.transactions import upsert
+from sitesift.db.transactions import replacing
 from sitesift.records import Label, State
 
 _PRIME = 2**31 - 1
@@ -46,7 +46,7 @@ def labelled_pages(connection: Connection) -> tuple[list[StoredPage], int]:
     chosen = (
         select(labels.c.site_id, page.label("page"), *labels.c["label", "site_group"], sides.c.frozen)
         .select_from(labels.outerjoin(sides, sides.c.site_id == labels.c.site_id))
-        .where(CURRENT)
+        .where(CURRENT_LABEL)
         .subquery()
     )
     rows = connection.execute(
@@ -66,7 +66,7 @@ def sample_pool(connection: Connection, size: int, seed: int) -> list[StoredPage
     )
     unlabelled = (
         select(*verdicts.c["site_id", "capture_id"])
-        .where(text("verdicts.is_current"), verdicts.c.state == State.OK, verdicts.c.origin.is_(None))
+        .where(CURRENT_VERDICT, verdicts.c.state == State.OK, verdicts.c.origin.is_(None))
         .where(~select(sides).where(sides.c.site_id == verdicts.c.site_id, sides.c.frozen).exists())
         .where(select(captures).where(captures.c.id == verdicts.c.capture_id, ~captures.c.purged).exists())
         .where(_ONE_FACE)
@@ -81,10 +81,5 @@ def sample_pool(connection: Connection, size: int, seed: int) -> list[StoredPage
 
 def store_sides(connection: Connection, frozen: Mapping[int, bool]) -> None:
     if frozen:
-        insert = upsert(connection, sides)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=[sides.c.site_id], set_={"frozen": insert.excluded.frozen}
-            ),
-            [{"site_id": site_id, "frozen": side} for site_id, side in frozen.items()],
-        )
+        rows = [{"site_id": site_id, "frozen": side} for site_id, side in frozen.items()]
+        connection.execute(replacing(connection, sides), rows)

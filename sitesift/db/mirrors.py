@@ -1,11 +1,10 @@
 """Mirror groups. A group has the id of the capture that founded it, which is found again by its marks."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, func, select, update
 
-from sitesift.db.cards import CURRENT, JOINED
+from sitesift.db.clauses import CURRENT_VERDICT, JUDGED_SITES, AnyRow
 from sitesift.db.tables import captures, mirror_marks, sites, verdicts
 from sitesift.db.transactions import upsert
 
@@ -13,10 +12,10 @@ NO_GROUP = 0
 MAX_FOUNDERS = 8
 
 
-def uncompared(connection: Connection, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+def uncompared(connection: Connection, limit: int) -> Sequence[AnyRow]:
     """The newest first, so that a long backlog does not keep today's sites waiting."""
     waiting = select(*verdicts.c["id", "capture_id", "state"]).where(
-        CURRENT, verdicts.c.mirror_group.is_(None)
+        CURRENT_VERDICT, verdicts.c.mirror_group.is_(None)
     )
     return connection.execute(waiting.order_by(verdicts.c.capture_id.desc()).limit(limit)).all()
 
@@ -51,13 +50,13 @@ def place(connection: Connection, verdict_id: int, group: int) -> None:
     connection.execute(update(verdicts).where(verdicts.c.id == verdict_id).values(mirror_group=group))
 
 
-def members(connection: Connection, group: int, before: int, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+def members(connection: Connection, group: int, before: int, limit: int) -> Sequence[AnyRow]:
     """Newest first."""
     return connection.execute(
         select(*verdicts.c["site_id", "capture_id", "label", "origin"], *sites.c["url", "host"])
         .add_columns(captures.c.final_url)
-        .select_from(JOINED)
-        .where(CURRENT, verdicts.c.mirror_group == group, verdicts.c.capture_id < before)
+        .select_from(JUDGED_SITES)
+        .where(CURRENT_VERDICT, verdicts.c.mirror_group == group, verdicts.c.capture_id < before)
         .order_by(verdicts.c.capture_id.desc())
         .limit(limit)
     ).all()

@@ -3,10 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sitesift.db.clauses import AnyRow
 from sitesift.records import Label, Origin
 
 OVERRULED = ("label", "confidence", "needs_review", "tampered", "findings", "reasons")
 GIVERS = {Origin.PERSON: "a person", Origin.IMPORT: "an import"}
+
+
+def model_said(verdict: AnyRow) -> Mapping[Any, Any]:
+    """The columns in OVERRULED as the model wrote them, whatever label stands in for it."""
+    said: Mapping[Any, Any] = verdict.overruled or verdict._mapping
+    return said
 
 
 def overrule(verdict: Mapping[Any, Any], label: str | None, origin: str | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from sitesift.db.tables import hosts, jobs, sites
 from sitesift.db.tallies import Stage
-from sitesift.db.transactions import clock, lock, try_locks, upsert
+from sitesift.db.transactions import clock, lock, replacing, try_locks
 
 MAX_VISITS_PER_HOST = 2
 MIN_BOOKING_STEP = 0.05
@@ -70,11 +70,7 @@ class Pacer:
             self._connection.execute(booking.values(due_at=bindparam("turn"), booked=True), self._bookings)
         if self._changed:
             rows = [asdict(self._hosts[name]) | {"delay": self._delay} for name in self._changed]
-            insert = upsert(self._connection, hosts)
-            replacing = insert.on_conflict_do_update(
-                index_elements=[hosts.c.name], set_=dict(insert.excluded)
-            )
-            self._connection.execute(replacing, rows)
+            self._connection.execute(replacing(self._connection, hosts), rows)
 
 
 def hasten(connection: Connection, delay: float) -> None:

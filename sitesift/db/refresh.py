@@ -8,9 +8,9 @@ from sitesift.db.shelf import promoted
 from sitesift.db.tables import captures, jobs, promotions, verdicts
 from sitesift.db.tallies import Stage, count
 from sitesift.db.transactions import clock, lock, transact, upsert
+from sitesift.records import LOWEST_PRIORITY
 
-PRIORITY = -101
-"""Below every user's."""
+PRIORITY = LOWEST_PRIORITY - 1
 RUN = "refresh"
 BATCH = 5000
 

@@ -5,14 +5,39 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, column, func, select, table
 
-from sitesift.db.runs import ROW_FIELDS
-from sitesift.db.tables import allowed, captures, chores, labels, sites, tallies, verdicts
-from sitesift.db.verdicts import AnyRow
+from sitesift.db.clauses import AnyRow
+from sitesift.db.runs import Page
+from sitesift.db.tables import Json, Time, allowed, captures, chores, labels, sites, tallies, verdicts
 
 BATCH = 2000
+ROW_FIELDS = {
+    "url": None,
+    "final_url": None,
+    "state": None,
+    "label": None,
+    "confidence": None,
+    "needs_review": Boolean,
+    "tampered": Boolean,
+    "cloaked": Boolean,
+    "scanned_at": Time,
+    "ip": None,
+    "list": None,
+    "title": None,
+    "scores": Json,
+    "reasons": Json,
+    "findings": Json,
+    "model": None,
+    "http_status": None,
+    "chain": Json,
+    "certificate_error": None,
+    "host": None,
+    "archive": None,
+}
+"""Those that `scan` prints. An export has two more."""
 FIELDS = ROW_FIELDS | {"label_origin": None, "model_label": None}
 history = table(
     "verdict_history",
+    column("verdict_id"),
     column("site_id"),
     column("is_current", Boolean),
     *(column(name, kind) for name, kind in FIELDS.items()),
@@ -32,8 +57,19 @@ def current_results(
     return connection.execute(rows.order_by(history.c.site_id)).all(), last
 
 
+def rows_of(connection: Connection, pages: Sequence[Page]) -> list[dict[str, Any]]:
+    """The latest result of each page, in the order given."""
+    found = connection.execute(
+        select(*history.c["site_id", "archive", *ROW_FIELDS])
+        .where(history.c.site_id.in_([page[0] for page in pages]))
+        .order_by(history.c.verdict_id)
+    )
+    latest = {row[:2]: row[2:] for row in found}
+    return [dict(zip(ROW_FIELDS, latest[page], strict=True)) for page in pages]
+
+
 def result_of(connection: Connection, verdict_id: int) -> dict[str, Any]:
-    row = connection.execute(select(*history.c[*FIELDS]).where(column("verdict_id") == verdict_id)).one()
+    row = connection.execute(select(*history.c[*FIELDS]).where(history.c.verdict_id == verdict_id)).one()
     return row._asdict()
 
 

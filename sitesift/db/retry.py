@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlalchemy import Connection, Engine, exists, select, text
+from sqlalchemy import Connection, Engine, exists, select
 
+from sitesift.db.clauses import CURRENT_VERDICT
 from sitesift.db.enqueue import NewJob, Order, add_jobs, drop_refreshes
 from sitesift.db.tables import captures, jobs, sites, verdicts
 from sitesift.db.tallies import Stage
@@ -48,7 +49,7 @@ def retry(connection: Connection, wanted: Selection, after: int) -> tuple[Counte
         select(*captures.c["id", "site_id", "archive", "bare", "list", "document", "visit_group"])
         .add_columns(verdicts.c.state.label("result"))
         .select_from(verdicts.join(captures))
-        .where(text("is_current"), verdicts.c.site_id > after)
+        .where(CURRENT_VERDICT, verdicts.c.site_id > after)
         .where(
             ~exists().where(
                 jobs.c.site_id == captures.c.site_id, jobs.c.archive == captures.c.archive, ~jobs.c.refresh

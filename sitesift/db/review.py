@@ -5,7 +5,8 @@ from collections.abc import Collection
 from sqlalchemy import Connection, func, select, text
 
 from sitesift.db.browsing import FLAGS
-from sitesift.db.cards import CURRENT, Card, cards_of, group_sizes
+from sitesift.db.cards import Card, cards_of, group_sizes
+from sitesift.db.clauses import CURRENT_VERDICT
 from sitesift.db.tables import verdicts
 
 RANKED = 150
@@ -14,7 +15,7 @@ COUNTED = 10_000
 DOUBT_WHEN_HELD = 0.5
 
 
-_DOUBTFUL = select(verdicts.c.capture_id).where(CURRENT, FLAGS["doubtful"])
+_DOUBTFUL = select(verdicts.c.capture_id).where(CURRENT_VERDICT, FLAGS["doubtful"])
 
 
 def count_doubts(connection: Connection) -> int:

@@ -4,21 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select
+from sqlalchemy import Connection, delete, select
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.leases import LEASE_SECONDS, release_worker
 from sitesift.db.tables import workers
-from sitesift.db.transactions import clock, upsert
+from sitesift.db.transactions import clock, replacing
 
 FORGET_AFTER_SECONDS = 3600
 
 
 def check_in(connection: Connection, **worker: Any) -> None:
     now = clock(connection)
-    insert = upsert(connection, workers).values(seen_at=now, **worker)
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=[workers.c.id], set_=dict(insert.excluded))
-    )
+    connection.execute(replacing(connection, workers).values(seen_at=now, **worker))
     connection.execute(delete(workers).where(workers.c.seen_at < now - FORGET_AFTER_SECONDS))
 
 
@@ -34,5 +32,5 @@ def live_roles(connection: Connection, pid_space: str | None = None) -> Counter[
     return Counter(connection.scalars(live.where(workers.c.pid_space == pid_space) if pid_space else live))
 
 
-def workers_in(connection: Connection, pid_space: str) -> Sequence[Row[*tuple[Any, ...]]]:
+def workers_in(connection: Connection, pid_space: str) -> Sequence[AnyRow]:
     return connection.execute(select(workers).where(workers.c.pid_space == pid_space)).all()

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Row, Select, column, insert, select, table, update
+from sqlalchemy import Boolean, Connection, Select, column, insert, select, table, update
 
+from sitesift.db.clauses import AnyRow
 from sitesift.db.tables import Json, Time, model_parts, models, promotions
 from sitesift.db.transactions import lock, moment, upsert
 from sitesift.errors import SitesiftError
@@ -56,7 +57,7 @@ def read_part(connection: Connection, version: str, number: int) -> bytes:
     return connection.scalar(select(model_parts.c.content).filter_by(version=version, number=number)) or b""
 
 
-def listed_models(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def listed_models(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(select(history)).all()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Select, func, insert, select, text, update
 
-from sitesift.db.labels import CURRENT
+from sitesift.db.clauses import CURRENT_LABEL
 from sitesift.db.tables import captures, labels, pseudo_labels, trainings
 from sitesift.db.transactions import moment, transact
 from sitesift.errors import SitesiftError
@@ -80,7 +80,7 @@ def has_new_pages(connection: Connection, wanted: int) -> bool:
 
 
 def has_labels(connection: Connection, wanted: int) -> bool:
-    return _has(connection, select(labels.c.site_id).where(CURRENT), wanted)
+    return _has(connection, select(labels.c.site_id).where(CURRENT_LABEL), wanted)
 
 
 def _has(connection: Connection, rows: Select[Any], wanted: int) -> bool:

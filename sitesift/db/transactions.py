@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Engine, Table, func, select, text
+from sqlalchemy import Connection, Engine, Insert, Table, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
@@ -92,3 +92,9 @@ def moment(connection: Connection) -> datetime:
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes ON CONFLICT."""
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def replacing(connection: Connection, table: Table) -> Insert:
+    """An INSERT whose rows take the place of those with the same primary key."""
+    insert = upsert(connection, table)
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=dict(insert.excluded))

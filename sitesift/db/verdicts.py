@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, text, update
+from sqlalchemy import Connection, delete, insert, select, update
 
+from sitesift.db.clauses import CURRENT_VERDICT, AnyRow
 from sitesift.db.labels import current_labels, lock_sites
 from sitesift.db.leases import held
 from sitesift.db.overruling import overrule
 from sitesift.db.tables import captures, jobs, verdicts
 from sitesift.db.tallies import Changes, Stage, count
-from sitesift.db.transactions import clock
+from sitesift.db.transactions import moment
 from sitesift.db.visits import group_of, store_sightings
 from sitesift.records import Job, OcrLine, State, Verdict
-
-AnyRow = Row[*tuple[Any, ...]]
 
 
 def finish(
@@ -24,7 +23,7 @@ def finish(
 ) -> int:
     """Returns how many were stored: a job whose lease was lost is another worker's to finish."""
     changes = Changes() if changes is None else changes
-    now = datetime.fromtimestamp(clock(connection), UTC)
+    now = moment(connection)
     stored = 0
     for job, verdict in sorted(results, key=lambda result: result[0].url):
         row = connection.execute(delete(jobs).where(held(job)).returning(jobs)).first()
@@ -40,8 +39,7 @@ def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime,
     current = connection.execute(
         select(*verdicts.c["id", "capture_id", "state", "label"], *captures.c["list", "archive"])
         .select_from(verdicts.join(captures))
-        # Written as in the index, since SQLite would not match `is_current = 1` to it.
-        .where(verdicts.c.site_id == job.site_id, text("is_current"))
+        .where(verdicts.c.site_id == job.site_id, CURRENT_VERDICT)
     ).first()
     # A refresh that failed, or that a newer page has overtaken, leaves things as they are.
     if job.refresh and current and (current.capture_id != job.capture_id or verdict.state is State.CRASHED):

@@ -5,16 +5,15 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, select, text
 
 from sitesift.db.bulk import among
-from sitesift.db.cards import CURRENT, JOINED
+from sitesift.db.clauses import CURRENT_VERDICT, JUDGED_SITES, AnyRow
 from sitesift.db.tables import captures, sites, verdicts
-from sitesift.db.verdicts import AnyRow
 from sitesift.records import FLAGGED, Label
 
 _PAGES = (
     select(*verdicts.c["site_id", "tampered", "cloaked", "needs_review"], *sites.c["url", "host"])
     .add_columns(*captures.c["final_url", "scanned_at", "ip", "archive"])
-    .select_from(JOINED)
-    .where(CURRENT)
+    .select_from(JUDGED_SITES)
+    .where(CURRENT_VERDICT)
 )
 
 
@@ -24,7 +23,7 @@ def tampered_pages(connection: Connection) -> Sequence[AnyRow]:
 
 def findings_on(connection: Connection, site_ids: Sequence[int]) -> dict[int, list[dict[str, str]]]:
     found = select(*verdicts.c["site_id", "findings"]).where(among(connection, verdicts.c.site_id, site_ids))
-    return dict(connection.execute(found.where(CURRENT)).all())
+    return dict(connection.execute(found.where(CURRENT_VERDICT)).all())
 
 
 def clean_pages(

@@ -6,15 +6,15 @@ that shows what the site is.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from sitesift.db.bulk import among
+from sitesift.db.clauses import AnyRow
 from sitesift.db.leases import UNLEASED
 from sitesift.db.tables import captures, jobs, sightings, verdicts
 from sitesift.db.tallies import Changes, Stage, count
-from sitesift.db.transactions import upsert
+from sitesift.db.transactions import replacing
 from sitesift.records import Profile, Verdict
 
 NEXT_PROFILE = {Profile.DESKTOP: Profile.PHONE, Profile.PHONE: Profile.CRAWLER}
@@ -58,7 +58,7 @@ def group_of(connection: Connection, capture_id: int) -> dict[Profile, int]:
     return {Profile(profile): member for profile, member in connection.execute(members.order_by("id"))}
 
 
-def visits_in(connection: Connection, group: int | None) -> Sequence[Row[*tuple[Any, ...]]]:
+def visits_in(connection: Connection, group: int | None) -> Sequence[AnyRow]:
     """Each capture of a group, with what the model made of it. Empty without a group."""
     facts = captures.c["id", "profile", "scanned_at", "final_url", "chain", "title", "html", "screenshot"]
     rows = (
@@ -79,6 +79,4 @@ def store_sightings(
         | {name: getattr(verdict, name) for name in ("state", "label", "confidence", "scores")}
         for profile, verdict in said.items()
     ]
-    insert = upsert(connection, sightings)
-    replacing = insert.on_conflict_do_update(index_elements=["capture_id"], set_=dict(insert.excluded))
-    connection.execute(replacing, rows)
+    connection.execute(replacing(connection, sightings), rows)

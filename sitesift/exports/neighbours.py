@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection
 
 from sitesift.crawler.urls import host_of, site_of
-from sitesift.db.enqueue import find_sites
 from sitesift.db.known import KnownPage, known_pages, witnesses
+from sitesift.db.sites import find_sites
 from sitesift.exports.claims import Cause, Claim
 from sitesift.exports.names import is_front_page, is_same_site, twin_of
 from sitesift.records import Label

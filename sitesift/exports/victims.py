@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Engine
 
 from sitesift.crawler.urls import host_of
 from sitesift.db import victims
+from sitesift.db.clauses import AnyRow
 from sitesift.db.transactions import transact
-from sitesift.db.verdicts import AnyRow
 from sitesift.exports.names import is_front_page, owner_of, twin_of
 
 MAX_PAGES = 20

@@ -4,8 +4,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from sitesift.db.browsing import Number
 from sitesift.db.captures import load_blob
+from sitesift.db.clauses import AnyRow
 from sitesift.db.dossier import contents_of
-from sitesift.db.verdicts import AnyRow
 from sitesift.web.database import read
 from sitesift.web.screenshots import may_be_adult, rendered
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
 
 from fastapi import Request
 
@@ -10,7 +9,6 @@ from sitesift.crawler.mentions import entries_for
 from sitesift.crawler.sources import Source
 from sitesift.crawler.urls import Address
 from sitesift.db.enqueue import Order
-from sitesift.records import MAX_AGE_DAYS
 from sitesift.web.shapes import Queued
 from sitesift.web.submissions import submit
 
@@ -20,6 +18,6 @@ def queue_finds(request: Request, found: Sequence[Sequence[Address]], name: str 
     queued: list[list[Queued]] = [[] for _ in found]
     if name is not None:
         entries = (entry for line, addresses in enumerate(found, 1) for entry in entries_for(line, addresses))
-        for each in submit(request, [Source(name, entries)], Order(name, timedelta(MAX_AGE_DAYS))).receipts:
+        for each in submit(request, [Source(name, entries)], Order(name)).receipts:
             queued[each.entry.line - 1].append(Queued(**asdict(each.entry), site_id=each.site_id))
     return queued

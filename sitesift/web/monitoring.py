@@ -12,10 +12,8 @@ from sqlalchemy import select
 from sitesift.db.overview import Overview, read_overview
 from sitesift.db.tables import tallies
 from sitesift.errors import SitesiftError
-from sitesift.records import State
+from sitesift.records import ROLES, State
 from sitesift.web.database import read
-
-ROLES = ("crawl", "analyse", "learn")
 
 router = APIRouter()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from PIL import Image, ImageFilter
 
+from sitesift.db.overruling import model_said
 from sitesift.records import Label, State
 
 ADULT = (Label.PORN, Label.ATTRACTION)
@@ -16,7 +17,7 @@ BLURRED_WIDTH = 24
 
 def may_be_adult(verdict: Any) -> bool:
     """No model here knows nudity, so a page whose words were not judged counts too."""
-    said = verdict.overruled or {"label": verdict.label, "findings": verdict.findings}
+    said = model_said(verdict)
     views = [scores for scores in verdict.scores.values() if scores]
     return (
         verdict.label in ADULT

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from sitesift.db.cards import Card
 from sitesift.records import (
     DISCOVERY_BUDGET,
+    HIGHEST_PRIORITY,
+    LOWEST_PRIORITY,
     MAX_AGE_DAYS,
     MAX_BUDGET,
     MAX_DEPTH,
@@ -32,7 +34,7 @@ class Asked(BaseModel):
 class ToQueue(Asked):
     urls: Sequence[str] = Field(max_length=MAX_LINES, description="Each is read as a line of a list.")
     list: str = Field("api", min_length=1, max_length=200, description="The name of the list.")
-    priority: int = Field(0, ge=-100, le=100, description="Higher goes first.")
+    priority: int = Field(0, ge=LOWEST_PRIORITY, le=HIGHEST_PRIORITY, description="Higher goes first.")
     max_age_days: float = Field(MAX_AGE_DAYS, ge=0, le=36_500, description="Revisit results older than this.")
     profiles: Literal["desktop", "all"] = Field(
         "desktop", description="With all, a phone from a search engine and a crawler visit too."

@@ -10,7 +10,6 @@ from functools import partial
 
 from sqlalchemy import Engine
 
-from sitesift.db.backlog import LOWEST_PRIORITY
 from sitesift.db.chores import take_turn
 from sitesift.db.purging import Scope, purge
 from sitesift.db.retry import Selection, retry_all
@@ -19,6 +18,7 @@ from sitesift.db.tallies import Stage
 from sitesift.db.transactions import moment, transact
 from sitesift.errors import SitesiftError
 from sitesift.logs import log_event
+from sitesift.records import LOWEST_PRIORITY
 from sitesift.settings import Settings
 from sitesift.workers.discovery import discover_for_the_queue
 from sitesift.workers.following import follow_up

@@ -14,11 +14,12 @@ from sitesift.crawler.urls import BadAddress, host_of, parse_address
 from sitesift.db import frontier
 from sitesift.db.allowed import allowed_among
 from sitesift.db.captures import PurgedMeanwhile, load_document
-from sitesift.db.enqueue import Order, Placed, Wanted, enqueue
+from sitesift.db.clauses import AnyRow
+from sitesift.db.enqueue import Order, Placed, enqueue
 from sitesift.db.frontier import Lead, Member
 from sitesift.db.runs import Page
+from sitesift.db.sites import Wanted
 from sitesift.db.transactions import lock, transact
-from sitesift.db.verdicts import AnyRow
 from sitesift.exports import names
 from sitesift.hosts import is_official, is_platform
 from sitesift.records import FLAGGED

@@ -1,14 +1,14 @@
 """Follows up a flagged page: sends it to review if the export rules ask, and queues the front page."""
 
 from collections import defaultdict
-from datetime import timedelta
 from functools import partial
 from itertools import batched
 
 from sqlalchemy import Connection, Engine
 
 from sitesift.db import following
-from sitesift.db.enqueue import Order, Wanted, enqueue
+from sitesift.db.enqueue import Order, enqueue
+from sitesift.db.sites import Wanted
 from sitesift.db.transactions import lock, transact
 from sitesift.exports import names
 from sitesift.exports.claims import Cause
@@ -17,7 +17,6 @@ from sitesift.exports.rules import BATCH, Ruling, rule_on
 
 FRONT_PAGES, ONWARD_PAGES = "front pages", "front pages of their redirects"
 """The lists that are queued here. The second leads no further, or a site could redirect us on for ever."""
-FRESH = timedelta(days=7)
 
 
 def follow_up(engine: Engine) -> None:
@@ -51,7 +50,7 @@ def _follow(connection: Connection, site_ids: list[int]) -> None:
             wanted[onward][url] = Wanted(url, claim.host, verdict.bare and not claim.is_destination, "")
     following.hold(connection, taken, why)
     for name, pages in sorted(wanted.items()):
-        enqueue(connection, list(pages.values()), Order(name, FRESH))
+        enqueue(connection, list(pages.values()), Order(name))
 
 
 def _needs_a_visit(ruling: Ruling) -> bool:

@@ -15,7 +15,8 @@ from sitesift.crawler.egress.addresses import refusal_for
 from sitesift.crawler.sources import Source, open_sources
 from sitesift.crawler.urls import host_of
 from sitesift.db import frontier
-from sitesift.db.enqueue import Order, Placed, Wanted, enqueue
+from sitesift.db.enqueue import Order, Placed, enqueue
+from sitesift.db.sites import Wanted
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.records import Entry, Outcome

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, Engine
 from sitesift.crawler.lists.lines import read_line, shown
 from sitesift.crawler.urls import host_of
 from sitesift.db import labels
-from sitesift.db.enqueue import Order, Wanted, add_sites, enqueue, find_sites
+from sitesift.db.enqueue import Order, enqueue
+from sitesift.db.sites import Wanted, add_sites, find_sites
 from sitesift.db.transactions import lock, transact
 from sitesift.records import Label, Origin, State
 

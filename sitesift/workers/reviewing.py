@@ -9,11 +9,11 @@ from sitesift.crawler.urls import host_of
 from sitesift.db import mirrors
 from sitesift.db.browsing import NEWEST
 from sitesift.db.cards import Card
+from sitesift.db.clauses import AnyRow
 from sitesift.db.dossier import Dossier
-from sitesift.db.enqueue import find_sites
+from sitesift.db.sites import find_sites
 from sitesift.db.transactions import transact
 from sitesift.db.undoing import MAX_LABELS, last_act
-from sitesift.db.verdicts import AnyRow
 from sitesift.exports.names import is_same_site
 from sitesift.exports.rules import rule_on
 from sitesift.hosts import is_official

@@ -13,6 +13,7 @@ from sqlalchemy import Engine
 
 from sitesift.db import runs
 from sitesift.db.enqueue import Order
+from sitesift.db.results import rows_of
 from sitesift.db.roster import live_roles
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
@@ -67,7 +68,7 @@ class Scan:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for start in range(0, len(self.pages), CHUNK):
-            yield from transact(self._engine, partial(runs.rows_of, pages=self.pages[start : start + CHUNK]))
+            yield from transact(self._engine, partial(rows_of, pages=self.pages[start : start + CHUNK]))
 
     def _posts(self, stages: set[Stage]) -> list[Post]:
         pages = inf if self._discovers else len(self.pages)

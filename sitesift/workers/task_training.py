@@ -19,8 +19,9 @@ from sitesift.models.recipes.base import ModelFile, Progress, Trained
 from sitesift.models.tasks import task_named
 from sitesift.models.tasks.base import Course
 from sitesift.settings import Settings, cores
+from sitesift.workers.concluding import Report, conclude
 from sitesift.workers.datasets import Dataset
-from sitesift.workers.training import Plan, Report, conclude
+from sitesift.workers.training import Plan
 from sitesift.workers.versions import Versions
 
 MIN_EXAMPLES = 2

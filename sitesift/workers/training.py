@@ -3,17 +3,13 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
-from typing import NamedTuple
 
-from sqlalchemy import Connection
-
-from sitesift.db import shelf
 from sitesift.db.lessons import store_sides
 from sitesift.db.trainings import begin_training, end_training
-from sitesift.db.transactions import lock, transact
+from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.models import gate
 from sitesift.models.analyser import Analyser
@@ -27,9 +23,10 @@ from sitesift.models.recipes.base import Lesson, ModelFile, Progress, Trained
 from sitesift.records import Decision, Label
 from sitesift.settings import Settings, cores
 from sitesift.workers.active import equip
+from sitesift.workers.concluding import Report, conclude
 from sitesift.workers.material import Crawl, Material, counted
 from sitesift.workers.table import Table
-from sitesift.workers.versions import Versions, shelve
+from sitesift.workers.versions import Versions
 
 # A recipe holds its pages in memory, screenshots included.
 MAX_LABELLED = 10_000
@@ -45,12 +42,6 @@ class Plan:
     from_scratch: bool = False
     table: str | None = None
     keep_unpromoted: bool = True
-
-
-class Report(NamedTuple):
-    version: str
-    ruling: gate.Ruling
-    pages: int
 
 
 class Training:
@@ -172,33 +163,6 @@ class Training:
                 Decision.UNDECIDED, "trained on a table, so never promoted by itself", ruling.figures
             )
         return ruling
-
-
-def conclude(
-    connection: Connection,
-    versions: Versions,
-    training: int,
-    rival: str,
-    trained: Trained,
-    content: bytes,
-    ruling: gate.Ruling,
-) -> gate.Ruling:
-    """Stores the model and the record of its training, and promotes it if it won."""
-    lock(connection, "models")
-    version, starter = version_of(trained.model), versions.starter
-    # The new version is active already if this transaction is being repeated.
-    overtaken = (shelf.promoted(connection, versions.task) or starter) not in (rival, version)
-    if overtaken and ruling.decision is Decision.PROMOTED:
-        reason = f"the active model changed during the training; it was {ruling.reason}"
-        ruling = gate.Ruling(Decision.UNDECIDED, reason, ruling.figures)
-    shelve(connection, version, trained.model, content)
-    rounds = [asdict(each) for each in trained.rounds]
-    end_training(
-        connection, training, trained.pseudo_labels, version=version, rounds=rounds, **ruling._asdict()
-    )
-    if ruling.decision is Decision.PROMOTED:
-        shelf.promote(connection, version, starter, versions.task)
-    return ruling
 
 
 def _balanced(pages: Sequence[Page], limit: int, seed: int) -> list[Page]:
