@@ -65,7 +65,7 @@ class Queue:
 
     def stop_the_clock(self, monkeypatch):
         """From here on, the time is `now`."""
-        for module in (captures, claims, enqueue, leases, pacing, refresh, transactions, verdicts):
+        for module in (captures, claims, enqueue, leases, pacing, refresh, transactions):
             monkeypatch.setattr(module, "clock", lambda _: self.now)
 
 

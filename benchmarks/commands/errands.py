@@ -74,5 +74,5 @@ def calls(sites: int, folder: Path) -> dict[str, Call]:
         "API: check 1,000 URLs": post("/api/queue", json={"urls": urls, "dry_run": True}),
         "API: 1,000 labels": post("/api/labels", json=[{"url": url, "label": "porn"} for url in urls]),
         "API: 100 complaints": post("/api/classify/complaint", json={"texts": texts}),
-        "visit again": post(f"/sites/{sites + 1}/rescan"),  # One of those, so that the scan has nothing to do.
+        "visit again": post(f"/sites/{sites + 1}/rescan"),  # Not one that `scan` is given.
     }
