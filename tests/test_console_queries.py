@@ -165,4 +165,4 @@ def test_verdicts_are_counted_by_the_minute(console, monkeypatch):
 )
 def test_what_may_be_adult(changes, blurred):
     verdict = {"state": "ok", "label": "gambling", "scores": SURE.scores, "findings": [], "overruled": None}
-    assert may_be_adult(SimpleNamespace(**verdict | changes)) == blurred
+    assert may_be_adult(SimpleNamespace(**verdict | changes, _mapping=verdict | changes)) == blurred
