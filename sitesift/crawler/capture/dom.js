@@ -14,3 +14,8 @@ const tagOf = getter(Element, "localName"), shadowOf = getter(Element, "shadowRo
 const root = getter(Document, "documentElement")(document);
 
 function shownTextOf(element) { return element instanceof HTMLElement ? getter(HTMLElement, "innerText")(element) : ""; }
+
+function targetOf(link) {
+  const { href } = link;
+  return href?.baseVal ? URL.parse(href.baseVal, link.baseURI)?.href : href; // SVG differs.
+}

@@ -74,10 +74,10 @@ def assemble(frames: Sequence[Frame]) -> Document:
                 buried.append(unseen)
     shown = [frame for frame in frames if not frame.hidden]
     return Document(
-        title=_join(list(dict.fromkeys(frame.content["title"] for frame in main))),
-        meta=_join([frame.content["meta"] for frame in main]),
-        visible_text=_join(visible),
-        hidden_text=_join(hidden),
+        title=join(list(dict.fromkeys(frame.content["title"] for frame in main))),
+        meta=join([frame.content["meta"] for frame in main]),
+        visible_text=join(visible),
+        hidden_text=join(hidden),
         links=tuple(links),
         buried=tuple(buried),
         pictures=tuple(
@@ -107,14 +107,14 @@ def _links(frame: Frame, count: int, own_sites: set[str]) -> Iterator[Link]:
             runs[n][0] if 0 <= n < len(runs) and runs[n][1] and runs[n][2] is None else ""
             for n in (i - 1, i + 1)
         )
-        around[number] = _join([before[-MAX_AROUND:], after[:MAX_AROUND]]) if before or after else ""
+        around[number] = join([before[-MAX_AROUND:], after[:MAX_AROUND]]) if before or after else ""
     within = f" in the frame {frame.url[:200]}" if count else ""
     advertises = bool(count) and frame.url.startswith("http") and _site(frame.url) not in own_sites
     for number, read in enumerate(frame.content["links"]):
         how = "in a hidden frame" if frame.hidden else read["hidden"]
         yield Link(
             url=read["url"],
-            text=_join(texts[number])[:MAX_LINK_TEXT],
+            text=join(texts[number])[:MAX_LINK_TEXT],
             hidden=how,
             offsite=read["url"].startswith("http") and _site(read["url"]) not in own_sites,
             place=read["place"] + within,
@@ -129,12 +129,12 @@ def _unseen_frame(element: Link, loaded: Frame | None) -> Link | None:
     """A hidden frame is a link to what it loads, with that page's title or first words for its text."""
     link = replace(element, framed=True)
     if loaded:
-        words = loaded.content["title"] or _join([text for text, *_ in loaded.content["runs"][:20]])
+        words = loaded.content["title"] or join([text for text, *_ in loaded.content["runs"][:20]])
         link = replace(
             link, text=words[:MAX_LINK_TEXT], hidden=link.hidden or ("tiny" if loaded.hidden else None)
         )
     return link if link.hidden and link.url.startswith("http") else None
 
 
-def _join(texts: list[str]) -> str:
+def join(texts: list[str]) -> str:
     return " ".join(" ".join(texts).split())[:MAX_TEXT]

@@ -11,10 +11,6 @@ const TOUCHED = /:(hover|focus-within|focus-visible|focus|checked|target)\b/g;
 const REVEALING = /(^|; )(display|visibility|opacity|left|right|top|inset|transform|clip|clip-path|(max-)?height|position):/;
 const MAX_STEPS = 4, MAX_RULES = 20000;
 
-function targetOf(link) {
-  const { href } = link;
-  return href?.baseVal ? URL.parse(href.baseVal, link.baseURI)?.href : href; // SVG differs.
-}
 function once(make) { let made; return () => (made ??= make()); }
 
 // A selector: the last few steps to an element, after the nearest id above them.

@@ -19,7 +19,7 @@ from sitesift.crawler.capture.paused import Paused
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
-from sitesift.crawler.urls import host_of, port_of
+from sitesift.crawler.urls import host_of, port_of, site_of
 from sitesift.records import Hop, State
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
@@ -43,6 +43,8 @@ class Navigation:
         """When the request that still awaits its answer was sent."""
         self.ended = False
         """No further navigation is let through."""
+        self.only_to: set[str] | None = None
+        """If set, the tab may leave for these sites alone."""
         self.held: Served | None = None
         """If set, the tab is given this document, without a request, and stays on it."""
         self.renders = True
@@ -69,6 +71,10 @@ class Navigation:
 
     async def _on_request(self, request: Paused) -> None:
         if self.ended:
+            await request.abort()
+        elif self.only_to and site_of(host_of(request.url)) not in self.only_to:
+            self.notes.append(f"did not follow a gate to another site, {request.url[:200]}")
+            self.under_way = False
             await request.abort()
         elif self.held:
             self.page, self.ended = self.held, True

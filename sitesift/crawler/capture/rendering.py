@@ -14,8 +14,9 @@ from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
 from sitesift.crawler.capture.reading import Reading, take_screenshot
+from sitesift.crawler.capture.schedule import wait
 from sitesift.crawler.capture.served import Served
-from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings, wait
+from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings
 from sitesift.crawler.capture.source import with_source
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError

@@ -1,25 +1,28 @@
 """Decides when a page has come to rest. Every wait for the site ends when the gate is cut."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from time import monotonic
 
 from playwright.async_api import Error as PlaywrightError
 
+from sitesift.crawler.capture.entrance.passing import Passage
 from sitesift.crawler.capture.reading import Reading, read_page
+from sitesift.crawler.capture.schedule import wait
 from sitesift.crawler.capture.tab import Tab
 
 # Seconds to wait after each event, if the network never goes quiet.
 PATIENCE = {"load": 2, "DOMContentLoaded": 5}
 # Seconds to wait for a script to fill a blank page, and for one that counts down to a redirect.
 BLANK_PATIENCE, COUNTDOWN_PATIENCE = 2.5, 6.5
-POLL_SECONDS, REREAD_SECONDS = 0.05, 0.5
+REREAD_SECONDS = 0.5
 SHORT_TEXT = 500
 READING_SHARE = 0.7
 
 
 async def readings(tab: Tab) -> AsyncIterator[Reading]:
     """Reads the page each time that it rests, until nothing more is expected of it."""
+    passage = Passage(tab)
     while True:
         await _settle(tab)
         documents = tab.documents
@@ -32,7 +35,9 @@ async def readings(tab: Tab) -> AsyncIterator[Reading]:
                 raise
         if _has_left(tab, documents):
             continue
-        yield reading
+        yield passage.with_gates(reading)
+        if not is_abandoned(tab) and await passage.advance(reading):
+            continue
         if not _expects_more(tab, reading, quiet_for):
             tab.navigation.ended = True
             return
@@ -57,12 +62,6 @@ async def paints(tab: Tab) -> bool:
         tab.gate.hang_up()
         await wait(can_paint, tab.schedule.stall / 2)
     return can_paint()
-
-
-async def wait(condition: Callable[[], bool], seconds: float = float("inf")) -> None:
-    until = monotonic() + seconds
-    while not condition() and monotonic() < until:
-        await asyncio.sleep(POLL_SECONDS)
 
 
 def is_parsed(tab: Tab) -> bool:

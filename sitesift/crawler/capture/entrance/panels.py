@@ -1,0 +1,140 @@
+"""Finds the gate of a page, if it has one, and the button that may be pressed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from playwright.async_api import CDPSession
+
+from sitesift.crawler.capture.entrance import words
+from sitesift.crawler.capture.frames import Frame
+from sitesift.crawler.capture.reading import HEIGHT, WIDTH, Reading
+from sitesift.crawler.capture.scripts import call, source_of
+from sitesift.crawler.urls import host_of, site_of
+
+SCRIPT = source_of("shapes", "dom", "entrance/panels")
+# A strip along the edge hides nothing, and is left alone.
+BLOCKING_SHARE = 0.25
+# In characters: the longest gate, the longest page that is all gate, and the most that is next to nothing.
+MAX_GATE, MAX_GATE_PAGE, LITTLE = 6000, 2500, 200
+MAX_CONTROLS, MAX_FRAMES = 15, 3
+
+
+@dataclass(frozen=True)
+class Control:
+    frame: Frame
+    number: int
+    label: str
+    address: str
+    submits: bool
+    """It would send a form that has fields."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """An overlay, or a whole page. It includes the frames in it."""
+
+    frame: Frame
+    group: list[int]
+    """The overlay and its backdrops; empty for a page."""
+    share: float
+    text: str
+    length: int
+    pictures: int
+    asks: bool
+    """It has fields to fill in."""
+    controls: list[Control]
+
+
+@dataclass(frozen=True)
+class Entrance:
+    topic: str
+    panel: Panel
+    button: Control | None
+    alone: bool
+    """The page shows next to nothing else."""
+    in_the_way: bool
+    """It is an overlay that the screenshot is better without."""
+
+
+async def find_entrance(session: CDPSession, reading: Reading, sites: set[str]) -> Entrance | None:
+    """A button may lead to `sites` only. A page with none of a gate's words costs no call to the browser."""
+    if not words.topic_of(reading.document.visible_text):
+        return None
+    page, *overlays = await _panels(session, reading.frames[0], reading)
+    panels = [overlay for overlay in overlays if words.topic_of(overlay.text)] or [page]
+    found = [entrance for panel in panels if (entrance := _judge(panel, reading, sites))]
+    return max(found, key=lambda each: (bool(each.button), each.panel.share), default=None)
+
+
+async def _panels(session: CDPSession, frame: Frame, reading: Reading) -> list[Panel]:
+    children = [each for each in reading.frames if each.parent is frame and not each.hidden]
+    children = [] if frame.parent else sorted(children, key=lambda each: -each.area)[:MAX_FRAMES]
+    inner = {child: await _panels(session, child, reading) for child in children}
+    # What lies over a frame that fills the window lies over the site.
+    filling = [child for child in children if child.area >= WIDTH * HEIGHT / 2]
+    panels = []
+    for found in await call(session, frame.world, SCRIPT, "findPanels"):
+        controls = [Control(frame, **control) for control in found["controls"]]
+        framed = found.pop("frames")
+        panel = Panel(frame, **found | {"controls": controls})
+        for child in children if panel.group else filling:
+            if child.number in framed:
+                panel = _joined(panel, inner[child][0])
+        panels.append(panel)
+    return panels + [overlay for child in filling for overlay in inner[child][1:]]
+
+
+def _joined(panel: Panel, page: Panel) -> Panel:
+    return replace(
+        panel,
+        text=f"{panel.text} {page.text}".strip(),
+        length=panel.length + page.length,
+        pictures=panel.pictures + page.pictures,
+        asks=panel.asks or page.asks,
+        controls=panel.controls + page.controls,
+    )
+
+
+def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
+    topic, document = words.topic_of(panel.text), reading.document
+    if not topic or panel.length > (MAX_GATE if panel.group else MAX_GATE_PAGE):
+        return None
+    if any(words.invites_to_join(control.label) for control in panel.controls):
+        return None
+    alone = len(document.visible_text) - panel.length < LITTLE
+    pictures_behind = len(document.pictures) - panel.pictures
+    is_bare = len(panel.controls) <= MAX_CONTROLS
+    buttons = [
+        control
+        for control in _buttons(panel, topic, sites)
+        # An advertisement, too, asks for one's age, in another site's frame.
+        if topic != "age" or alone or _leads_to(control.frame.url, sites)
+        # Any page may have a line about age or cookies, and a link that says "enter".
+        if is_bare or words.states_an_age(control.label) or (panel.group and topic != "age")
+    ]
+    if not panel.group:
+        is_gate = bool(buttons)
+    elif panel.share >= BLOCKING_SHARE or (alone and pictures_behind <= 0):
+        is_gate = bool(buttons) or is_bare
+    else:
+        is_gate = bool(buttons) and topic == "age"
+    # An overlay stays if it has more to photograph than the page under it.
+    hides_more = pictures_behind > panel.pictures or not (panel.pictures or alone)
+    button = next(iter(buttons), None)
+    return Entrance(topic, panel, button, alone, bool(panel.group) and hides_more) if is_gate else None
+
+
+def _buttons(panel: Panel, topic: str, sites: set[str]) -> Iterator[Control]:
+    if panel.asks or words.PRICE.search(panel.text):
+        return
+    for control in sorted(panel.controls, key=lambda each: not words.states_an_age(each.label)):
+        page = control.frame.url.partition("#")[0]
+        stays = control.address.partition("#")[0] in ("", page) or control.address.startswith("javascript:")
+        leads_in = control.address.startswith("http") and _leads_to(control.address, sites)
+        is_safe = stays or (leads_in and not words.ACCOUNT.search(control.address.split("/", 3)[-1]))
+        if is_safe and not control.submits and words.says_yes(control.label, topic):
+            yield control
+
+
+def _leads_to(url: str, sites: set[str]) -> bool:
+    return not url.startswith("http") or site_of(host_of(url)) in sites
