@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from operator import itemgetter
 
 import psutil
@@ -16,14 +15,15 @@ PERIOD = 0.25
 
 
 async def watch_memory(tabs: int) -> None:
+    descendants = Descendants()
     while True:
         await asyncio.sleep(PERIOD)
-        await asyncio.to_thread(_trim, MAX_PROCESS_BYTES + tabs * BYTES_PER_TAB)
+        await asyncio.to_thread(_trim, descendants, MAX_PROCESS_BYTES + tabs * BYTES_PER_TAB)
 
 
-def _trim(room: int) -> None:
+def _trim(descendants: Descendants, room: int) -> None:
     """The smallest tabs get the room. A lost tab is rescued, and a lost browser's visits are made again."""
-    sizes = sorted(_sizes(), key=itemgetter(0))
+    sizes = sorted(descendants.sizes(), key=itemgetter(0))
     if sum(size for size, _ in sizes) <= MAX_PROCESS_BYTES:
         return
     for size, process in sizes:
@@ -41,16 +41,31 @@ def _browser_of(part: psutil.Process) -> psutil.Process:
     return next((each for each in part.parents() if "--type=" not in " ".join(each.cmdline())), part)
 
 
-def _sizes() -> Iterator[tuple[int, psutil.Process]]:
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if _is_ours(process):
+class Descendants:
+    """Asks only about new processes: to list our children is to read about every one on the machine."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self._ours: dict[int, psutil.Process] = {}
+
+    def sizes(self) -> Iterator[tuple[int, psutil.Process]]:
+        alive = set(psutil.pids())
+        self._ours = {pid: process for pid, process in self._ours.items() if pid in alive}
+        for pid in alive - self._seen:
+            with suppress(psutil.Error):
+                self._adopt(psutil.Process(pid))
+        self._seen = alive
+        for process in self._ours.values():
+            with suppress(psutil.Error):
                 memory = process.memory_info()
                 yield memory.rss - getattr(memory, "shared", 0), process
 
-
-@lru_cache(maxsize=2**14)
-def _is_ours(process: psutil.Process) -> bool:
-    """Asked once for each: to list our children is to read about every process on the machine."""
-    parent = process.parent()
-    return parent is not None and (parent.pid == os.getpid() or _is_ours(parent))
+    def _adopt(self, process: psutil.Process) -> bool:
+        parent = process.ppid()
+        is_new = parent > 0 and parent not in self._seen
+        is_ours = (
+            parent == os.getpid() or parent in self._ours or (is_new and self._adopt(psutil.Process(parent)))
+        )
+        if is_ours:
+            self._ours[process.pid] = process
+        return is_ours
