@@ -37,8 +37,9 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
             "screenshot": capture.screenshot,
         }
     hashes = {name: hashlib.sha256(content).digest() for name, content in contents.items()}
-    packed = [
-        {"sha256": hashes[name], "deflated": zlib.compress(content, 3)} for name, content in contents.items()
+    packed = [  # A JPEG is compressed already.
+        {"sha256": hashes[name], "deflated": zlib.compress(content, 0 if name == "screenshot" else 3)}
+        for name, content in contents.items()
     ]
 
     lock(connection, "blobs", shared=True)  # Or a purge could delete one that is about to be shared.
