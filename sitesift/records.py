@@ -213,6 +213,8 @@ class Capture:
     screenshot: bytes = b""
     passing: bool = False
     """The failure is of a kind that often clears, so the visit is worth another try."""
+    unproven: bool = False
+    """It failed while nothing showed that our own network worked, so it is no sign that the site is dead."""
     picture_lines: tuple[OcrLine, ...] | None = None
     screen_lines: tuple[OcrLine, ...] | None = None
     """What OCR has already read, in the pictures and in the whole screenshot. It is not read again."""

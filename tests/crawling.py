@@ -54,6 +54,9 @@ class ListFeed:
     def postponed(self, job, cause):
         self._report("postponed", job, cause)
 
+    def latest_answers(self):
+        return []
+
     def _report(self, kind, job, result):
         self._reports.put((kind, job.token, result))
         self._open.remove(job.id)

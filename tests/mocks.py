@@ -84,7 +84,10 @@ async def closed_port():
 
 
 class Zone(asyncio.DatagramProtocol):
-    """`names` maps a name to its addresses, to "SERVFAIL", or to "SILENT". `asked` lists the questions."""
+    """`names` maps a name to its addresses, to "SERVFAIL", or to "SILENT". `asked` lists the questions.
+
+    "*" stands for every other name.
+    """
 
     def __init__(self, names):
         self.names, self.asked = names, []
@@ -101,11 +104,16 @@ class Zone(asyncio.DatagramProtocol):
         (question,) = query.question
         name, kind = question.name.to_text(omit_final_dot=True), dns.rdatatype.to_text(question.rdtype)
         self.asked.append((name, kind))
-        response, known = dns.message.make_response(query), self.names.get(name, "NXDOMAIN")
+        response, known = (
+            dns.message.make_response(query),
+            self.names.get(name, self.names.get("*", "NXDOMAIN")),
+        )
         if known == "SILENT":
             return None
         if isinstance(known, str):
             response.set_rcode(dns.rcode.from_text(known))
+        elif (name, kind) == (".", "NS"):
+            response.answer.append(dns.rrset.from_text(question.name, 60, "IN", kind, "root.test."))
         elif addresses := [address for address in known if kind == ("AAAA" if ":" in address else "A")]:
             response.answer.append(dns.rrset.from_text(question.name, 60, "IN", kind, *addresses))
         return response.to_wire(want_shuffle=False)
@@ -125,15 +133,18 @@ async def name_server(names):
 
 @asynccontextmanager
 async def proxy_server(scheme, login=None, forbid=False):
-    """`login` is "user:password". Has `port`, and lists the `targets` asked for. Reaches only loopback."""
+    """`login` is "user:password". Has `port`, and lists the `targets` asked for. Reaches only loopback.
+
+    Once `fails` is "forbidden" or "unreachable", that is its answer to all.
+    """
     handshake, replies = (_http_handshake, _HTTP) if scheme == "http" else (_socks_handshake, _SOCKS)
 
     async def handle(reader, writer):
         if not (target := await handshake(reader, writer, login)):
             return
         server.targets.append(target)
-        if forbid or not target[0].startswith("127."):
-            writer.write(replies["forbidden"])
+        if server.fails or not target[0].startswith("127."):
+            writer.write(replies[server.fails or "forbidden"])
             return
         try:
             site_reader, site_writer = await asyncio.open_connection(*target)
@@ -147,7 +158,7 @@ async def proxy_server(scheme, login=None, forbid=False):
             site_writer.close()
 
     async with listener(handle) as server:
-        server.targets = []
+        server.targets, server.fails = [], "forbidden" if forbid else None
         yield server
 
 

@@ -149,4 +149,4 @@ def test_archives_are_replayed_with_no_connection(tmp_path, dead_proxy):
 def test_the_proxy_is_checked_when_live_urls_come_with_archives(tmp_path, dead_proxy):
     file, _ = opened(tmp_path / "page.html", page().encode())
     with Site() as live:
-        assert "check --proxy" in run_crawl({"live": live.url()}, [file], proxy=dead_proxy).error
+        assert "check --proxy" in run_crawl({"live": live.url()}, [file], proxy=dead_proxy).postponed["live"]

@@ -197,6 +197,15 @@ def test_redirects_cannot_lead_the_crawl_on_for_ever(crawl):
         crawl.visit(f"https://{step}.example/", to=[f"https://{step + 1}.example/slots"])
 
 
+def test_failures_that_may_be_our_own_are_no_sign_of_death(crawl):
+    crawl.visit("https://casino.example/")
+    for _ in range(3):
+        crawl.now += 4 * DAY
+        crawl.fail("https://casino.example/", unproven=True)
+    assert crawl.listed() == twins("casino.example")
+    assert crawl.add("https://casino.example/", route="") == [None]
+
+
 def test_a_site_is_dead_only_after_three_failures_over_a_week(crawl):
     down, kept_out = State.DNS_ERROR, (State.BLOCKED, State.CHALLENGE, State.REFUSED, State.CRASHED)
     histories = {

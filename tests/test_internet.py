@@ -10,6 +10,7 @@ from mocks import Zone, asynchronous, closed_port, listener, name_server, proxy_
 
 from sitesift.crawler.egress.internet import Internet
 from sitesift.crawler.egress.network import DialError
+from sitesift.crawler.egress.trip import Trip
 from sitesift.errors import SitesiftError
 from sitesift.records import State
 from sitesift.settings import Settings
@@ -30,7 +31,7 @@ def internet(**settings):
 
 
 async def reached(network, host, port):
-    connection = await network.connect(host, port)
+    connection = await Trip(network, lambda _: None).connect(host, port)
     connection.writer.write(b"hello")
     assert await connection.reader.readexactly(5) == b"hello"
     connection.writer.close()
@@ -39,7 +40,7 @@ async def reached(network, host, port):
 
 async def failure(network, host, port):
     with pytest.raises(DialError) as caught:
-        await network.connect(host, port)
+        await Trip(network, lambda _: None).connect(host, port)
     return caught.value
 
 
@@ -47,11 +48,13 @@ async def failure(network, host, port):
 async def test_a_name_is_resolved_once_and_a_later_answer_is_not_used():
     async with name_server(dict(NAMES)) as zone, listener(host="127.0.0.2") as site:
         network = internet(resolver=zone.address)
-        await network.check()
+        await network.resolver.check()
         both = await asyncio.gather(*(reached(network, "site.test", site.port) for _ in range(2)))
         zone.names["site.test"] = ["127.0.0.9"]
         assert [*both, await reached(network, "site.test", site.port)] == ["127.0.0.2"] * 3
         assert zone.asked.count(("site.test", "A")) == 1
+        network.resolver.forget()
+        assert (await failure(network, "site.test", site.port)).state is State.REFUSED
 
 
 @pytest.mark.parametrize("host", ["inner.test", "127.0.0.9", "[::ffff:7f00:9]"])
@@ -158,7 +161,7 @@ async def test_dns_over_https(monkeypatch, tmp_path):
     async with listener(answer, ssl=context) as server, listener(host="127.0.0.2") as site:
         url = f"https://127.0.0.1:{server.port}/dns-query"
         network = internet(resolver=url)
-        await network.check()
+        await network.resolver.check()
         assert await reached(network, "site.test", site.port) == "127.0.0.2"
     error = await failure(internet(resolver=url, deadline=1), "site.test", site.port)
     assert (error.state, error.passing) == (State.DNS_ERROR, True)
@@ -168,8 +171,8 @@ async def test_dns_over_https(monkeypatch, tmp_path):
 async def test_check_needs_one_resolver_to_answer():
     async with name_server({".": "SILENT"}) as silent, name_server({".": "REFUSED"}) as curt:
         with pytest.raises(SitesiftError, match="does not answer"):
-            await internet(resolver=silent.address, deadline=1).check()
-        await internet(resolver=[silent.address, curt.address], deadline=2).check()
+            await internet(resolver=silent.address, deadline=1).resolver.check()
+        await internet(resolver=[silent.address, curt.address], deadline=2).resolver.check()
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5", "socks5h"])
@@ -183,7 +186,7 @@ async def test_a_proxy_is_given_the_checked_address(scheme):
         network = internet(
             resolver=zone.address, proxy=f"{scheme}://ana:p%40ss%2Fword@127.0.0.1:{proxy.port}"
         )
-        await network.check()
+        await network.proxy.check()
         assert await reached(network, "site.test", site.port) == "127.0.0.2"
         assert proxy.targets == [("127.0.0.2", site.port)]
 
@@ -212,7 +215,7 @@ async def test_a_proxy_that_is_down_is_our_fault():
     port = await closed_port()
     network = internet(proxy=f"http://ana:hunter2@127.0.0.1:{port}")
     with pytest.raises(SitesiftError, match=f"the proxy at 127.0.0.1:{port} does not accept"):
-        await network.check()
+        await network.proxy.check()
     assert (await failure(network, "127.0.0.2", port)).ours
 
 

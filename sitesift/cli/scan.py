@@ -61,7 +61,7 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
     from sitesift.workers.scan import Scan
 
     started = time.monotonic()
-    engine = open_database(settings)
+    engine = open_database(settings, waits_for_room=True)
     job = Scan(engine, settings, order)
     outcomes: Counter[str] = Counter()
     for receipt in accounted(job.queue(sources)):

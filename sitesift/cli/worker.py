@@ -47,7 +47,7 @@ def work(settings: Settings, roles: Sequence[str]) -> None:
         posts += crawl_posts(settings, CrawlPlan())
     if "learn" in roles:
         posts.append(learn_post(settings))
-    clustered, engine = in_cluster(settings), open_database(settings)
+    clustered, engine = in_cluster(settings), open_database(settings, waits_for_room=True)
     with ExitStack() as stack:
         if clustered:
             from sitesift.workers.dispatch import dispatching

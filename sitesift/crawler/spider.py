@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
 
@@ -17,7 +18,10 @@ from sitesift.crawler.capture.handler import BrowserLost, VisitHandler
 from sitesift.crawler.capture.visit import Visit
 from sitesift.crawler.capture.watchdog import watch_memory
 from sitesift.crawler.egress.internet import Internet
-from sitesift.crawler.egress.network import DialError
+from sitesift.crawler.egress.lookout import Lookout
+from sitesift.crawler.egress.network import DialError, our_fault
+from sitesift.crawler.egress.trip import Trip
+from sitesift.crawler.shortage import shortage, shortage_in
 from sitesift.errors import SitesiftError
 from sitesift.records import Capture, Job
 from sitesift.settings import Settings
@@ -37,6 +41,7 @@ class Feed(Protocol):
     def captured(self, job: Job, capture: Capture) -> None: ...
     def crashed(self, job: Job, cause: str) -> None: ...
     def postponed(self, job: Job, cause: str) -> None: ...
+    def latest_answers(self) -> Sequence[tuple[str, str]]: ...
 
 
 class SiteSpider(Spider):
@@ -45,24 +50,23 @@ class SiteSpider(Spider):
     def __init__(self, feed: Feed, archives: Mapping[str, Archive], options: Settings) -> None:
         super().__init__()
         self._feed, self._archives, self._options = feed, archives, options
-        self._internet = Internet(options)
-        self._network_checked = False
-        self._visits: set[Visit] = set()
+        self._lookout = Lookout(Internet(options), lambda: self._in_thread(feed.latest_answers))
+        # A feed that waits for its database must not take the threads that open visits need.
+        self._threads = ThreadPoolExecutor(4, "feed")
+        self._visits: dict[Visit, Trip] = {}
+        self._in_review: set[Visit] = set()
         self._changed = asyncio.Event()
         self.fatal: BaseException | None = None
 
     async def start(self) -> AsyncIterator[Request]:
         self._watchdog = asyncio.create_task(watch_memory(self._options.busy_tabs))
         try:
-            if not self._archives:
-                await self._check_network()
             while not (self._feed.stopping() or self.fatal):
                 self._changed.clear()
                 for job in await self._take():
-                    if not job.archive:
-                        await self._check_network()
-                    visit = Visit(job, self._internet, self._archives.get(job.archive), self._options)
-                    self._visits.add(visit)
+                    trip = self._lookout.trip()
+                    visit = Visit(job, trip, self._archives.get(job.archive), self._options)
+                    self._visits[visit] = trip
                     # The browser, not Scrapy, parses the real URL.
                     yield Request(f"visit://job/{job.id}", meta={"visit": visit}, errback=self._on_error)
                 with suppress(TimeoutError):
@@ -73,16 +77,14 @@ class SiteSpider(Spider):
     def closed(self, reason: str) -> None:
         self._watchdog.cancel()
 
-    async def _check_network(self) -> None:
-        if not self._network_checked:
-            await self._internet.check()
-            self._network_checked = True
+    async def _in_thread[T](self, call: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
 
     async def _take(self) -> list[Job]:
         tabs = self._options.busy_tabs
-        busy = sum(not visit.stalled for visit in self._visits)
+        busy = sum(not (visit.stalled or visit in self._in_review) for visit in self._visits)
         room = min(tabs - busy, tabs * VISITS_PER_TAB - len(self._visits))
-        return await asyncio.to_thread(self._feed.take, room) if room > 0 else []
+        return await self._in_thread(lambda: self._feed.take(room)) if room > 0 else []
 
     async def parse(self, response: Response) -> None:
         await self._report(response.meta["visit"], response.meta["capture"])
@@ -93,12 +95,28 @@ class SiteSpider(Spider):
 
     async def _report(self, visit: Visit, result: Capture | BaseException) -> None:
         try:
-            await asyncio.to_thread(self._hand_back, visit.job, result)
+            result = await self._review(visit, result)
+            await self._in_thread(lambda: self._hand_back(visit.job, result))
         except Exception as error:
             self.fatal = error
         finally:
-            self._visits.discard(visit)
+            del self._visits[visit]
             self._changed.set()
+
+    async def _review(self, visit: Visit, result: Capture | BaseException) -> Capture | BaseException:
+        """A fault at our end is not the page's."""
+        is_whole = isinstance(result, Capture) and result.screenshot and not result.notes
+        if not is_whole and (lack := shortage() or shortage_in(result)):
+            return our_fault(lack)
+        if visit.job.archive or not isinstance(result, Capture):
+            return result
+        self._in_review.add(visit)
+        try:
+            return await self._lookout.review(self._visits[visit], result)
+        except DialError as fault:
+            return fault
+        finally:
+            self._in_review.remove(visit)
 
     def _hand_back(self, job: Job, result: Capture | BaseException) -> None:
         if isinstance(result, Capture):

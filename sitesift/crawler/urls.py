@@ -90,6 +90,10 @@ def is_ip(text: str) -> bool:
     return True
 
 
+def is_local_name(host: str) -> bool:
+    return host.rpartition(".")[2] in _LOCAL_ENDINGS
+
+
 def _normalise(text: str) -> str:
     try:
         parts = _NORMALISED.match(parse_url(text, ("href",))["href"])

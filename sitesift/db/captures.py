@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from sitesift.db.leases import UNLEASED, held
 from sitesift.db.storable import clean, to_json
-from sitesift.db.tables import blobs, captures, jobs, models, verdicts
+from sitesift.db.tables import UNPROVEN, blobs, captures, jobs, models, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import clock, lock, upsert
 from sitesift.db.verdicts import finish
@@ -54,7 +54,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         "archive": job.archive,
         "bare": job.bare,
         "list": row.list,
-        "route": route,
+        "route": UNPROVEN if capture.unproven else route,
         "scanned_at": datetime.fromtimestamp(now, UTC),
         "final_url": capture.final_url,
         "state": capture.state,
@@ -64,7 +64,7 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
         "chain": [asdict(hop) for hop in capture.chain],
         "certificate_error": capture.certificate_error,
         "dead_end": capture.dead_end,
-        "passing": capture.passing,
+        "passing": capture.passing or capture.unproven,
         "title": capture.document.title,
         "profile": job.profile,
         "visit_group": row.visit_group,

@@ -5,10 +5,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, make_url
+from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from sitesift.db.schema import ensure_schema
+from sitesift.db.space import DISK_IS_FULL, is_full, patient, wait_for_room
 from sitesift.db.storable import to_json
 from sitesift.db.transactions import cause_of, is_busy, is_passing
 from sitesift.errors import SitesiftError
@@ -56,17 +57,29 @@ def describe(url: URL) -> str:
     return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
 
 
-def open_database(settings: Settings) -> Engine:
+def open_database(settings: Settings, *, waits_for_room: bool = False) -> Engine:
     """Creates or upgrades the schema if need be. Use the engine through `transact`."""
     url = database_url(settings)
     try:
         if settings.database_url is None:
             settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        engine = engine_for(settings)
+        engine = patient(engine_for(settings)) if waits_for_room else engine_for(settings)
+        while waits_for_room and not _opens(engine):
+            wait_for_room()
         ensure_schema(engine)
     except (DBAPIError, OSError) as error:
         raise _unusable(url, error) from None
     return engine
+
+
+def _opens(engine: Engine) -> bool:
+    """SQLite needs a little room even to read."""
+    try:
+        with engine.connect() as connection:
+            inspect(connection).get_table_names()
+    except DBAPIError as error:
+        return not is_full(error)
+    return True
 
 
 def engine_for(settings: Settings) -> Engine:
@@ -76,7 +89,8 @@ def engine_for(settings: Settings) -> Engine:
 
 
 def _unusable(url: URL, error: Exception) -> SitesiftError:
-    return SitesiftError(f"cannot use the database {describe(url)}: {cause_of(error)}")
+    cause = DISK_IS_FULL if is_full(error) else cause_of(error)
+    return SitesiftError(f"cannot use the database {describe(url)}: {cause}")
 
 
 def _create_engine(url: URL, connect_args: dict[str, Any], **pool: Any) -> Engine:
@@ -86,11 +100,11 @@ def _create_engine(url: URL, connect_args: dict[str, Any], **pool: Any) -> Engin
 
     @event.listens_for(engine, "handle_error")
     def explain(context: ExceptionContext) -> None:
-        """A full disk, a damaged file or a missing table is the user's to mend. A refused row is a bug."""
+        """A damaged file or a missing table is the user's to mend. A refused row is a bug."""
         error = context.sqlalchemy_exception
         if context.is_disconnect or not isinstance(error, DBAPIError):
             return
-        if not (is_passing(error) or isinstance(error, IntegrityError | DataError)):
+        if not (is_passing(error) or is_full(error) or isinstance(error, IntegrityError | DataError)):
             raise _unusable(url, error)
 
     return engine

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Executable, case, exists, select, union
 from sitesift.db.bulk import among
 from sitesift.db.clauses import CURRENT_LABEL, AnyRow
 from sitesift.db.overruling import model_said
-from sitesift.db.tables import VISIT, captures, labels, sites, verdicts
+from sitesift.db.tables import UNPROVEN, VISIT, captures, labels, sites, verdicts
 from sitesift.records import Label, State
 
 DEAD_AFTER_FAILURES = 3
@@ -76,7 +76,7 @@ def known_pages(connection: Connection, site_ids: Collection[int]) -> list[Known
     rows = (
         select(sites.c.id.label("site_id"), *sites.c["url", "host"])
         .add_columns(labels.c.label.label("given"), labels.c.labelled_at)
-        .add_columns(VISIT.label("id"), *captures.c["archive", "scanned_at", "final_url", "status"])
+        .add_columns(VISIT.label("id"), *captures.c["archive", "scanned_at", "final_url", "status", "route"])
         .add_columns(case((led_on, captures.c.chain)).label("chain"))
         .add_columns(*verdicts.c["state", "label", "needs_review", "tampered", "overruled", "held"])
         .select_from(
@@ -125,6 +125,7 @@ def _is_dead(failures: Sequence[AnyRow], labelled_at: datetime | None) -> bool:
         row.scanned_at
         for row in failures
         if not (row.archive or row.state in NO_SIGN_OF_DEATH or row.status in KEPT_OUT_STATUSES)
+        and row.route != UNPROVEN
         and (labelled_at is None or row.scanned_at > labelled_at)
     ]
     return len(times) >= DEAD_AFTER_FAILURES and times[-1] - times[0] >= DEAD_AFTER

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, func, select
 
-from sitesift.db.status import ListStatus, WorkerStatus, read_status
+from sitesift.db.status import ListStatus, WorkerStatus, causes_of_pauses, read_status
 from sitesift.db.tables import tallies
 from sitesift.db.tallies import Stage
 from sitesift.records import Label
@@ -49,17 +49,18 @@ def read_overview(connection: Connection) -> Overview:
     archived = _archived_pages(connection) if to_capture and not crawling else 0
     waiting = {"crawl": to_capture > archived, "analyse": to_analyse > 0}
     missing = [role for role, waits in waiting.items() if waits and all(w.role != role for w in live)]
+    pauses = [f"Paused until this clears: {cause}." for cause in causes_of_pauses(connection)]
     return Overview(
         at=datetime.now(UTC),
         to_capture=to_capture,
         to_analyse=to_analyse,
         done=sum(row.done for row in status.lists),
         pages_per_second=round(status.pages_per_second, 2),
-        seconds_left=None if missing or status.seconds_left is None else round(status.seconds_left),
+        seconds_left=None if missing or pauses or status.seconds_left is None else round(status.seconds_left),
         labels=labels,
         failures=dict(results.most_common()),
         missing_roles=missing,
-        warnings=_warnings(missing, archived),
+        warnings=pauses + _warnings(missing, archived),
         workers=status.workers,
         lists=status.lists,
     )

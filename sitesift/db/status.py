@@ -7,12 +7,15 @@ from datetime import UTC
 from sqlalchemy import Connection, func, select
 
 from sitesift.db.leases import LEASE_SECONDS
+from sitesift.db.space import DISK_IS_FULL, looks_full
 from sitesift.db.tables import jobs, tallies, verdicts, workers
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import clock
 
 RATE_WINDOW_SECONDS = 60
 RATE_SAMPLE = 1000
+PAUSED = "paused: "
+"""Begins the note of a worker that waits for a fault at our end to clear."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class Status:
 def read_status(connection: Connection) -> Status:
     now = clock(connection)
     return Status(read_lists(connection), _workers(connection, now), _rate(connection, now))
+
+
+def causes_of_pauses(connection: Connection) -> list[str]:
+    live = workers.c.seen_at > clock(connection) - LEASE_SECONDS
+    notes = connection.scalars(select(workers.c.note).where(live, workers.c.note.startswith(PAUSED)))
+    full = [DISK_IS_FULL] if looks_full(connection.engine) else []
+    return sorted({*(note.removeprefix(PAUSED) for note in notes), *full})
 
 
 def read_lists(connection: Connection) -> list[ListStatus]:

@@ -142,6 +142,9 @@ captures = Table(
     _partial_index("captures_by_screenshot", "screenshot", where="screenshot IS NOT NULL"),
 )
 
+UNPROVEN = "unproven"
+"""The route of a failure that may have been our own. It matches no scan's, so the next one tries again."""
+
 VISIT = func.coalesce(captures.c.visit_group, captures.c.id)
 """The same for the captures that are judged together."""
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, Insert, Table, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
+from sitesift.db.space import DISK_IS_FULL, is_full, is_patient, wait_for_room
 from sitesift.errors import SitesiftError
 
 logger = logging.getLogger(__name__)
@@ -31,6 +32,12 @@ def transact[T](engine: Engine, work: Callable[[Connection], T]) -> T:
             with engine.begin() as connection:
                 return work(connection)
         except DBAPIError as error:
+            if is_full(error):
+                if not is_patient(engine):
+                    raise SitesiftError(f"{DISK_IS_FULL}: {cause_of(error)}") from None
+                wait_for_room()
+                give_up_at = time.monotonic() + PATIENCE_SECONDS
+                continue
             if not is_passing(error):
                 raise
             if time.monotonic() > give_up_at:

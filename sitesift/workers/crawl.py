@@ -9,22 +9,25 @@ from dataclasses import dataclass, field
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.capture.scratch import scratch_folder
+from sitesift.crawler.shortage import shortage, take_all_descriptors
 from sitesift.db.backlog import analysis_is_behind
 from sitesift.db.captures import store_capture
 from sitesift.db.engine import engine_for
+from sitesift.db.landmarks import latest_answers
 from sitesift.db.leases import MAX_CRASHES, give_back
 from sitesift.db.pacing import hasten
+from sitesift.db.status import PAUSED
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
 from sitesift.logs import log_event
 from sitesift.records import Capture, Job, State
 from sitesift.settings import Settings
+from sitesift.workers.pause import PAUSE_SECONDS, Pause
 from sitesift.workers.shift import MAX_HOLD_SECONDS, Shift
 
 logger = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 2
-PAUSE_SECONDS = 10
 MAX_REST_SECONDS = 1
 
 
@@ -58,12 +61,12 @@ class QueueFeed:
     ) -> None:
         self.stopping = stopping
         self._shift, self._plan, self._settings = shift, plan, settings
-        self._paused_until = self._resting_until = 0.0
+        self._pause, self._resting_until = Pause(), 0.0
         self._busy_at = time.monotonic()
 
     def take(self, count: int) -> list[Job]:
         now = time.monotonic()
-        if now < max(self._paused_until, self._resting_until):
+        if now < self._resting_until or self.is_paused():
             return []
         if jobs := self._claim(count):
             self._busy_at = now
@@ -71,11 +74,18 @@ class QueueFeed:
         self._resting_until = now + min((now - self._busy_at) / 10, MAX_REST_SECONDS)
         return jobs
 
+    def is_paused(self) -> bool:
+        if not self._pause.holds and (lack := shortage()):
+            self._wait_for(lack)
+        return self._pause.holds
+
     def _claim(self, count: int) -> list[Job]:
         if self._analysis_is_behind():
             self._shift.note = "waiting for analysis to catch up"
             return []
-        self._shift.note = ""
+        if self._shift.is_idle:
+            self._pause.end(quiet_for=PAUSE_SECONDS)  # Other crawlers have taken the work.
+        self._shift.note = PAUSED + cause if (cause := self._pause.cause) else ""
         jobs = self._shift.claim(Stage.REPLAY, count) if self._plan.archives else []
         if self._plan.live and len(jobs) < count:
             jobs += self._shift.claim(Stage.CAPTURE, count - len(jobs), self._settings.host_delay)
@@ -86,6 +96,7 @@ class QueueFeed:
         return [job for job in jobs if job.crashes < MAX_CRASHES]
 
     def captured(self, job: Job, capture: Capture) -> None:
+        self._pause.end()
         # A timeout costs a whole deadline, so it gets one more try at most.
         retries = min(self._settings.retries, 1) if capture.state is State.TIMEOUT else self._settings.retries
         if capture.passing and job.failures < retries:
@@ -104,11 +115,19 @@ class QueueFeed:
         self._shift.settle([job], lambda connection: give_back(connection, job, 0, crashed=blame))
 
     def postponed(self, job: Job, cause: str) -> None:
-        if time.monotonic() >= self._paused_until:
-            logger.warning("pausing for %d s: %s", PAUSE_SECONDS, cause)
-        self._paused_until = time.monotonic() + PAUSE_SECONDS
-        self._shift.note = f"paused: {cause}"
-        self._shift.settle([job], lambda connection: give_back(connection, job, PAUSE_SECONDS))
+        """With no cause, the fault has cleared since."""
+        if cause:
+            self._wait_for(cause)
+        self._shift.settle(
+            [job], lambda connection: give_back(connection, job, PAUSE_SECONDS if cause else 0)
+        )
+
+    def latest_answers(self) -> list[tuple[str, str]]:
+        return transact(self._shift.engine, latest_answers)
+
+    def _wait_for(self, cause: str) -> None:
+        self._pause.begin(cause)
+        self._shift.note = PAUSED + cause
 
     def _analysis_is_behind(self) -> bool:
         return self._plan.keeps_pace and transact(
@@ -119,8 +138,15 @@ class QueueFeed:
 def run_crawler(stopping: Callable[[], bool], settings: Settings, plan: CrawlPlan) -> None:
     from sitesift.crawler.spider import VISITS_PER_TAB, crawl  # Only the crawler's process needs Scrapy.
 
+    take_all_descriptors()
     max_hold = MAX_HOLD_SECONDS + VISITS_PER_TAB * settings.deadline
-    with Shift(engine_for(settings), "crawl", plan.run, max_hold) as shift, scratch_folder():
+    with Shift(engine_for(settings), "crawl", plan.run, max_hold) as shift:
         if plan.live:
             transact(shift.engine, lambda connection: hasten(connection, settings.host_delay))
-        crawl(QueueFeed(shift, plan, settings, stopping), plan.archives, settings)
+        feed = QueueFeed(shift, plan, settings, stopping)
+        while feed.is_paused():  # Even the start needs room.
+            if stopping():
+                return
+            time.sleep(MAX_REST_SECONDS)
+        with scratch_folder():
+            crawl(feed, plan.archives, settings)

@@ -12,6 +12,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from sitesift.crawler.capture.scratch import sweep_scratch_folders
+from sitesift.db.space import patient
 from sitesift.db.transactions import transact
 from sitesift.errors import SitesiftError
 from sitesift.models.device import has_driver
@@ -54,7 +55,7 @@ def analyse_posts(settings: Settings, run: str | None, pages: float = inf) -> li
 
 class Crew:
     def __init__(self, engine: Engine, posts: Sequence[Post]) -> None:
-        self._engine = engine
+        self._engine = patient(engine)
         self._children = [Child(post) for post in posts]
         self._idle_deaths: list[float] = []
         self._pulses = Pulses()

@@ -11,6 +11,7 @@ import psutil
 from sqlalchemy import Connection
 
 from sitesift.db import roster
+from sitesift.db.chores import take_turn
 from sitesift.db.leases import LEASE_SECONDS
 
 FROZEN_SECONDS = 2 * LEASE_SECONDS
@@ -54,6 +55,8 @@ class Pulses:
         self._silences: dict[tuple[int, float], float] = {}
 
     def frozen_pids(self, connection: Connection) -> set[int]:
+        if any(seconds > LEASE_SECONDS for seconds in self._silences.values()):
+            take_turn(connection, "pulse")  # On a full disk nobody can write, and then this waits too.
         beats = [(worker.pid, worker.seen_at) for worker in roster.workers_in(connection, _pid_space())]
         before, self._looked_at = self._looked_at, time.monotonic()
         step = min(self._looked_at - before, LONGEST_STEP_SECONDS)

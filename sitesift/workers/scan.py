@@ -15,6 +15,7 @@ from sitesift.db import runs
 from sitesift.db.enqueue import Order
 from sitesift.db.results import rows_of
 from sitesift.db.roster import live_roles
+from sitesift.db.status import PAUSED, causes_of_pauses
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
 from sitesift.settings import Settings
@@ -43,6 +44,7 @@ class Scan:
         route = None if self._clustered else route_of(settings)
         self._intake = Intake(engine, replace(order, route=route), settings, waits=True)
         self._said_missing: set[str] = set()
+        self._pauses: list[str] = []
         self._run = self._intake.run
         self._finished = 0
         """The pages before this place are known to have their results."""
@@ -64,6 +66,7 @@ class Scan:
                         break  # Jobs taken back from another scan need a worker that this crew lacks.
                     if self._clustered:
                         self._say_who_is_missing(left)
+                        self._say_who_has_paused()
                     yield sum(left.values())
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -88,6 +91,11 @@ class Scan:
         for role in sorted(missing - self._said_missing):
             logger.warning("waiting: the cluster has no live %s worker; `sitesift worker` starts one", role)
         self._said_missing |= missing
+
+    def _say_who_has_paused(self) -> None:
+        before, self._pauses = self._pauses, transact(self._engine, causes_of_pauses)
+        if self._pauses and not before:
+            logger.warning("a worker of the cluster has %s%s", PAUSED, self._pauses[0])
 
     def _left(self) -> dict[Stage, int]:
         while True:

@@ -12,6 +12,8 @@ from sqlalchemy import Connection, Engine
 
 from sitesift.db import leases, roster
 from sitesift.db.claims import Claim, claim
+from sitesift.db.space import DISK_IS_FULL, is_waiting, patient
+from sitesift.db.status import PAUSED
 from sitesift.db.tallies import Stage
 from sitesift.db.transactions import transact
 from sitesift.logs import log_event
@@ -29,7 +31,7 @@ class Shift:
         self, engine: Engine, role: str, run: str | None, max_hold: float = MAX_HOLD_SECONDS
     ) -> None:
         """A worker that holds a job for `max_hold` seconds is stuck, and ends its own process."""
-        self.engine = engine
+        self.engine = patient(engine)
         self.note = ""
         """Shown by `status`: the device in use, or why the worker is waiting."""
         self._id = secrets.token_hex(8)
@@ -37,6 +39,7 @@ class Shift:
         self._identity = identity()
         self._done = 0
         self._held: dict[Job, float] = {}
+        self._waited_at = 0.0
         self._over = threading.Event()
         self._heart = threading.Thread(target=self._keep_beating, daemon=True)
         self._failure: Exception | None = None
@@ -53,6 +56,10 @@ class Shift:
         # Jobs that are still held stay so, for whoever watches this process to judge.
         if not self._held:
             transact(self.engine, lambda connection: roster.check_out(connection, self._id, blame=False))
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._held
 
     def claim(self, stage: Stage, count: int, host_delay: float = 0) -> list[Job]:
         if self._failure:
@@ -85,13 +92,16 @@ class Shift:
             self._failure = error
 
     def _end_if_stuck(self) -> None:
+        if is_waiting():
+            self._waited_at = time.monotonic()
         for job, taken_at in self._held.copy().items():
-            if time.monotonic() - taken_at > self._max_hold:
+            if time.monotonic() - max(taken_at, self._waited_at) > self._max_hold:
                 logger.error("the %s worker is stuck on %s", self._role, job.url[:200])
                 os._exit(os.EX_SOFTWARE)
 
     def _beat(self, connection: Connection) -> None:
+        note = PAUSED + DISK_IS_FULL if is_waiting() else self.note
         roster.check_in(
-            connection, id=self._id, role=self._role, done=self._done, note=self.note, **self._identity
+            connection, id=self._id, role=self._role, done=self._done, note=note, **self._identity
         )
         leases.renew(connection, list(self._held))

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from sitesift.crawler.shortage import temporary_folder
+
 SUFFIX = ".sitesift-browser"
 
 
@@ -15,7 +17,7 @@ SUFFIX = ".sitesift-browser"
 def scratch_folder() -> Iterator[None]:
     """Becomes the TMPDIR of the processes that this one starts."""
     sweep_scratch_folders()
-    folder = Path(tempfile.mkdtemp())
+    folder = Path(tempfile.mkdtemp(dir=temporary_folder()))
     try:
         with _locked(folder):
             # Named only now, or another crawler could sweep it before it is locked.
@@ -27,7 +29,7 @@ def scratch_folder() -> Iterator[None]:
 
 def sweep_scratch_folders() -> None:
     """A lock ends with its process, so a folder without one is no longer in use."""
-    for folder in Path(tempfile.gettempdir()).glob(f"*{SUFFIX}"):
+    for folder in temporary_folder().glob(f"*{SUFFIX}"):
         with suppress(OSError), _locked(folder):
             shutil.rmtree(folder)
 

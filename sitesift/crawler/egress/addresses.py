@@ -23,10 +23,12 @@ _SPECIAL = (
 
 def is_allowed(ip: Address | str, allowed_networks: Networks) -> bool:
     """Whether the address is public unicast, or inside a network that the user allowed."""
-    address = ip_address(ip)
-    if isinstance(address, IPv6Address) and address.ipv4_mapped is not None:
-        address = address.ipv4_mapped
+    address = unmapped(ip_address(ip))
     return _is_public(address) or any(address in network for network in allowed_networks)
+
+
+def unmapped(address: Address) -> Address:
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
 
 
 def _is_public(address: Address) -> bool:

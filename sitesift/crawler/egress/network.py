@@ -10,15 +10,26 @@ from sitesift.records import State
 class DialError(Exception):
     """No connection was made.
 
-    `passing` says that a later try may do better. `ours` says that our own proxy is at fault, so nothing
-    was learned about the site.
+    `passing` says that a later try may do better. `ours` says that the fault is at our end, so nothing was
+    learned about the site. `rejected` says that the host itself turned the connection away.
     """
 
-    def __init__(self, state: State, detail: str, *, passing: bool = False, ours: bool = False) -> None:
+    def __init__(
+        self, state: State, detail: str, *, passing: bool = False, ours: bool = False, rejected: bool = False
+    ) -> None:
         super().__init__(detail)
         self.state = state
         self.passing = passing
         self.ours = ours
+        self.rejected = rejected
+
+
+class NoRoute(DialError):
+    """The packets did not leave our own network."""
+
+
+def our_fault(cause: str) -> DialError:
+    return DialError(State.UNREACHABLE, cause, passing=True, ours=True)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from python_socks import ProxyConnectionError, ProxyError, ProxyType
 from python_socks.async_.asyncio import Proxy as ProxyClient
 
 from sitesift.crawler.egress.addresses import Address
-from sitesift.crawler.egress.network import DialError
+from sitesift.crawler.egress.network import DialError, our_fault
+from sitesift.crawler.shortage import shortage_in
 from sitesift.errors import SitesiftError
 from sitesift.records import State
 
@@ -45,11 +46,12 @@ class Proxy:
                 "bad setting proxy: the user and password must be ASCII and at most 255 characters each,"
                 " with no colon in the user"
             )
-        self._name = f"the proxy at {parts.netloc.rpartition('@')[2]}"
+        self.name = f"the proxy at {parts.netloc.rpartition('@')[2]}"
+        self._is_down = f"{self.name} does not accept connections; check --proxy"
 
     async def check(self) -> None:
         if not await self._is_up():
-            raise SitesiftError(f"{self._name} does not accept connections; check --proxy")
+            raise SitesiftError(self._is_down)
 
     async def tunnel(self, addresses: Sequence[Address], port: int) -> tuple[socket.socket, str]:
         """The tunnel, and the address that it leads to. Raises DialError, TimeoutError or OSError."""
@@ -65,24 +67,20 @@ class Proxy:
         client = ProxyClient(self._type, self._host, self._port, self._user, self._password)
         try:
             return await client.connect(ip, port, timeout)
-        except ProxyConnectionError:
-            raise self._our_fault("does not accept connections") from None
+        except ProxyConnectionError as error:
+            raise our_fault(shortage_in(error.__cause__ or error) or self._is_down) from None
         except TimeoutError:
             if not await self._is_up():
-                raise self._our_fault("does not accept connections") from None
+                raise our_fault(self._is_down) from None
             raise
         except ProxyError as error:
             # python-socks gives a failed SOCKS5 login no code.
             if error.error_code in _BAD_CREDENTIALS or (not error.error_code and "authentic" in str(error)):
-                raise self._our_fault("rejects our credentials") from None
+                raise our_fault(f"{self.name} rejects our credentials") from None
             if error.error_code in _FORBIDDEN:
-                detail = f"{self._name} forbids a tunnel to {ip} port {port}; the site is not at fault"
+                detail = f"{self.name} forbids a tunnel to {ip} port {port}; the site is not at fault"
                 raise DialError(State.REFUSED, detail) from None
-            raise OSError(f"{self._name} could not connect ({error})") from None
-
-    def _our_fault(self, fault: str) -> DialError:
-        detail = f"{self._name} {fault}; the site is not at fault"
-        return DialError(State.UNREACHABLE, detail, passing=True, ours=True)
+            raise OSError(f"{self.name} could not connect ({error})") from None
 
     async def _is_up(self) -> bool:
         try:
