@@ -34,7 +34,7 @@ def inspectors(corpus: Corpus, pretrained: Pretrained) -> dict[str, Inspector]:
     rows, loaded = (*corpus.headlines, *corpus.pages, *corpus.texts), {}
     for part in PARTS:
         unseen = {row["group"] for row in rows if headline_part_of(row) in ("test", part)}
-        pretrained.promoted["headline"] = model_without(corpus.folder, unseen)
+        pretrained.promote({"headline": model_without(corpus.folder, unseen)})
         loaded[part] = Inspector.load(pretrained, Vocabulary())
     return loaded
 

@@ -1,5 +1,6 @@
 """The two pretrained encoders: text to 384 numbers, and a picture to 768."""
 
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from sentencepiece import SentencePieceProcessor
 
 from sitesift.models import graphs
 from sitesift.models.device import Device, gpu_faults, start_on
+from sitesift.models.memo import Memo
 from sitesift.models.sessions import cpu_session, cuda_session
 from sitesift.models.weights import IMAGE_ENCODER, TEXT_ENCODER, HubModel
 
@@ -29,7 +31,7 @@ START, END, UNKNOWN = 0, 2, 3
 CHARACTERS_PER_TOKEN = 16
 """No token is longer, so the rest of a text need not be tokenised."""
 
-GLANCE_SIDE, CLOSE_SIDE, PATCH = 126, 224, 14
+GLIMPSE_SIDE, GLANCE_SIDE, CLOSE_SIDE, PATCH = 56, 126, 224, 14
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -37,16 +39,14 @@ IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 class _Transformer:
     width: int
 
-    def __init__(
-        self, model: HubModel, graph: Callable[[graphs.Weights, Device], bytes], wanted: Device, threads: int
-    ) -> None:
+    def __init__(self, model: HubModel, parts: Sequence[graphs.Writer], wanted: Device, threads: int) -> None:
         self._file = model.folder() / "model.safetensors"
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="encoder")
 
         def start(device: Device) -> None:
             with safe_open(self._file, "np") as file:
-                built = graph(file.get_tensor, device)
-            self._session = cuda_session(built) if device == "cuda" else cpu_session(built)
+                session = cuda_session if device == "cuda" else cpu_session
+                self._sessions = [session(write(file.get_tensor, device)) for write in parts]
 
         self._device = start_on(wanted, model.name, start)
 
@@ -58,9 +58,9 @@ class _Transformer:
         done = self._pool.map(encode, batched(items, BATCH[self._device], strict=False))
         return np.vstack([np.empty((0, self.width)), *done], dtype=np.float32)
 
-    def _run(self, **inputs: NDArray[Any]) -> Any:
+    def _run(self, part: int, **inputs: NDArray[Any]) -> Any:
         with gpu_faults(self._device):
-            return self._session.run(None, inputs)[0]
+            return self._sessions[part].run(None, inputs)[0]
 
 
 class TextEncoder(_Transformer):
@@ -69,7 +69,7 @@ class TextEncoder(_Transformer):
     width = graphs.WIDTH
 
     def __init__(self, device: Device, threads: int) -> None:
-        super().__init__(TEXT_ENCODER, graphs.bert, device, threads)
+        super().__init__(TEXT_ENCODER, [graphs.bert], device, threads)
         # It gives the same tokens as the model's tokenizer.json, in a fifth of the memory.
         self._tokenizer = SentencePieceProcessor(str(self._file.with_name("sentencepiece.bpe.model")))
         self._table_offset = _offset_of(WORD_TABLE, self._file)
@@ -99,7 +99,7 @@ class TextEncoder(_Transformer):
                 for row, token in zip(rows, ids, strict=False):
                     file.seek(self._table_offset + token * row.nbytes)
                     file.readinto(row)
-        states = self._run(tokens=words + self._positions[: lengths.max()], mask=mask.astype(np.int32))
+        states = self._run(0, tokens=words + self._positions[: lengths.max()], mask=mask.astype(np.int32))
         return _unit(states.sum(1, where=mask[..., None]))
 
 
@@ -109,19 +109,28 @@ class ImageEncoder(_Transformer):
     width = 2 * graphs.WIDTH
 
     def __init__(self, device: Device, threads: int) -> None:
-        super().__init__(IMAGE_ENCODER, graphs.dinov2, device, threads)
-        self._positions = {side: self._positions_for(side) for side in (GLANCE_SIDE, CLOSE_SIDE)}
+        super().__init__(IMAGE_ENCODER, [graphs.dinov2_lower, graphs.dinov2_upper], device, threads)
+        self._positions = {
+            side: self._positions_for(side) for side in (GLIMPSE_SIDE, GLANCE_SIDE, CLOSE_SIDE)
+        }
+        self._seen = Memo[Vectors](1000)  # A user's model reads the vectors that the starter has just read.
 
     def encode(self, images: Sequence[Image.Image], side: int = GLANCE_SIDE) -> Vectors:
-        """One row for each picture, squashed whole into a square of GLANCE_SIDE or CLOSE_SIDE."""
-        return self._in_batches(partial(self._encode_batch, side), images)
+        """One row for each picture, squashed whole into a square of one of the three sides.
 
-    def _encode_batch(self, side: int, images: Sequence[Image.Image]) -> Any:
-        squares = [np.asarray(image.convert("RGB").resize((side, side), reducing_gap=3)) for image in images]
+        At GLIMPSE_SIDE only the lower half of the layers is run.
+        """
+        squares = list(self._pool.map(partial(_square, side), images))
+        keys = [hashlib.sha256(square.data).digest() for square in squares]
+        rows = self._seen.recall(keys, squares, partial(self._in_batches, partial(self._encode_batch, side)))
+        return np.array(rows, np.float32).reshape(-1, self.width)
+
+    def _encode_batch(self, side: int, squares: Sequence[NDArray[np.uint8]]) -> Any:
         pixels = (np.array(squares, np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        grid = pixels.reshape(len(images), side // PATCH, PATCH, side // PATCH, PATCH, 3)
-        patches = grid.transpose(0, 1, 3, 5, 2, 4).reshape(len(images), -1, 3 * PATCH**2)
-        states = self._run(patches=np.insert(patches, 0, 0, axis=1), positions=self._positions[side])
+        grid = pixels.reshape(len(squares), side // PATCH, PATCH, side // PATCH, PATCH, 3)
+        patches = grid.transpose(0, 1, 3, 5, 2, 4).reshape(len(squares), -1, 3 * PATCH**2)
+        states = self._run(0, patches=np.insert(patches, 0, 0, axis=1), positions=self._positions[side])
+        states = _unit(states) if side == GLIMPSE_SIDE else self._run(1, states=states)
         return np.hstack([_unit(states[:, 0]), _unit(states[:, 1:].mean(1))])
 
     def _positions_for(self, side: int) -> Any:
@@ -135,8 +144,12 @@ class ImageEncoder(_Transformer):
         return np.hstack([first, fitted.reshape(1, -1, graphs.WIDTH)])
 
 
+def _square(side: int, image: Image.Image) -> NDArray[np.uint8]:
+    return np.asarray(image.convert("RGB").resize((side, side), reducing_gap=3))
+
+
 def _unit(rows: Vectors) -> Any:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def _offset_of(tensor: str, path: Path) -> int:

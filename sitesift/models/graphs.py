@@ -21,6 +21,7 @@ Model, Tensor, Attribute = _FORMAT["ModelProto"], _FORMAT["TensorProto"], _FORMA
 KINDS = {"float32": Tensor.FLOAT, "float16": Tensor.FLOAT16, "int8": Tensor.INT8, "int64": Tensor.INT64}
 
 LAYERS, WIDTH = 12, 384
+DINOV2_EPSILON = 1e-6
 RUNTIME = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""
 MAX_WEIGHT = 63
@@ -29,6 +30,7 @@ MAX_WEIGHT = 63
 ROTATION = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32) / 2**0.5] * 5)
 
 type Weights = Callable[[str], NDArray[np.float32]]
+type Writer = Callable[[Weights, Device], bytes]
 
 
 class Graph:
@@ -112,22 +114,31 @@ def bert(weights: Weights, device: Device) -> bytes:
     return graph.finish(x)
 
 
-def dinov2(weights: Weights, device: Device) -> bytes:
-    graph, epsilon = Graph(weights, device), 1e-6
+def dinov2_lower(weights: Weights, device: Device) -> bytes:
+    graph = Graph(weights, device)
     patches = graph.linear(graph.input("patches"), "embeddings.patch_embeddings.projection", exact=True)
     x = graph.apply("Add", *patches, graph.input("positions"))
+    return graph.finish(_dinov2_layers(graph, weights, x, range(LAYERS // 2)))
 
+
+def dinov2_upper(weights: Weights, device: Device) -> bytes:
+    graph = Graph(weights, device)
+    x = _dinov2_layers(graph, weights, graph.input("states"), range(LAYERS // 2, LAYERS))
+    return graph.finish(graph.normalise(x, "layernorm", DINOV2_EPSILON))
+
+
+def _dinov2_layers(graph: Graph, weights: Weights, x: str, numbers: range) -> str:
     def add(change: str, name: str, scale: str, exact: bool) -> str:
         change = graph.apply("Mul", *graph.linear(change, name, exact=exact), weights(f"{scale}.lambda1"))
         return graph.apply("Add", x, change)
 
-    for number in range(LAYERS):
+    for number in numbers:
         # Rounding in the first layer does as much harm as in all the others.
         layer, exact = f"encoder.layer.{number}", number == 0
-        inner = graph.normalise(x, f"{layer}.norm1", epsilon)
+        inner = graph.normalise(x, f"{layer}.norm1", DINOV2_EPSILON)
         inner = graph.attend(inner, f"{layer}.attention.attention", 6, exact=exact)
         x = add(inner, f"{layer}.attention.output.dense", f"{layer}.layer_scale1", exact)
-        inner = graph.normalise(x, f"{layer}.norm2", epsilon)
+        inner = graph.normalise(x, f"{layer}.norm2", DINOV2_EPSILON)
         inner = graph.apply("Gelu", *graph.linear(inner, f"{layer}.mlp.fc1", exact=exact))
         x = add(inner, f"{layer}.mlp.fc2", f"{layer}.layer_scale2", exact)
-    return graph.finish(graph.normalise(x, "layernorm", epsilon))
+    return x

@@ -32,6 +32,7 @@ class AdaptedJudge:
         if self.adaptation:
             gathered = gather(sights, self.viewer.pretrained.image)
             sights = list(map(self.adaptation.correct, sights, gathered, strict=True))
+        self.inspector.read_ahead(captures, [seen.page for seen in sights])
         return list(map(self._decide, captures, sights, strict=True))
 
     def _decide(self, capture: Capture, seen: Sight) -> Verdict:

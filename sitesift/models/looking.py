@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from sitesift.models.fusion import SeenPicture
 from sitesift.models.images.revising import Reviser, revised
-from sitesift.models.pictures import Crop, Screenshot
+from sitesift.models.pictures import Crop, Screenshot, main_picture
 from sitesift.models.stored_lines import Readings, share_out
-from sitesift.models.views.image import CLEARLY_NOT
+from sitesift.models.views.image import CLEARLY_NOT, Looks
 from sitesift.models.views.ocr import OcrView, worth_reading
-from sitesift.models.weighing import Looks, Weigher
+from sitesift.models.weighing import Weigher, tells
 from sitesift.records import Capture, FontSample, OcrLine
 
 # One picture this bad settles the page, so the rest need no OCR.
 SETTLED = 0.999
-# What earns a skimmed picture a full reading: a term of one of these kinds, or words this likely to be bad.
-TELLING_TERMS, TELLING_WORDS = ("gambling", "porn", "hint", "offer", "referral"), 0.3
+# A harmless thumbnail is not read beside a picture that is so many times its size.
+THUMBNAIL_AREA, DWARFED = 25_000, 3
 
 
 class _Page:
@@ -36,14 +36,18 @@ class _Page:
 
 
 class Looker:
-    def __init__(self, weigher: Weigher, ocr: OcrView, reviser: Reviser | None, *, full_ocr: bool) -> None:
+    def __init__(
+        self, weigher: Weigher, ocr: OcrView, reviser: Reviser | None, *, full_ocr: bool, hasty: bool
+    ) -> None:
+        """If `hasty`, most harmless pictures get only a glimpse."""
         self._weigher, self._ocr, self._reviser, self._full_ocr = weigher, ocr, reviser, full_ocr
+        self._hasty = hasty
 
     def look_at_all(self, captures: Sequence[Capture]) -> list[list[SeenPicture]]:
         """Each step is taken for all the pages at once, so that the models get large batches."""
         pages = [_Page(capture) for capture in captures]
-        crops = [crop for page in pages for crop in page.shown]
-        looks = self._weigher.look(crops)
+        view, shown = self._weigher.image, [page.shown for page in pages]
+        looks = view.look_over(shown) if self._hasty else view.look([c for crops in shown for c in crops])
         pictured = [page for page in pages if page.capture.screenshot]
         samples = [
             (page.screenshot, sample)
@@ -66,11 +70,15 @@ class Looker:
     def _plan(self, page: _Page, looks: Looks, lying: FontSample | None) -> None:
         """Decides what OCR has to read, and shares out what it has read before."""
         capture = page.capture
-        queue = [page.crops[i] for i in worth_reading(page.crops, [looks[crop] for crop in page.crops])]
+        queue = [page.crops[i] for i in worth_reading(page.crops, [looks.get(crop) for crop in page.crops])]
         lines: Sequence[OcrLine] | None = None
         if capture.picture_lines is None:
-            page.to_skim = [c for c in queue if c is not page.crops[0] and _seems_harmless(c, looks[c])]
-            page.to_read = [crop for crop in queue if crop not in page.to_skim]
+            main = main_picture(page.crops)
+            harmless = [crop for crop in queue if crop is not main and _seems_harmless(crop, looks.get(crop))]
+            page.to_skim = [
+                c for c in harmless if c.area >= min(THUMBNAIL_AREA, page.crops[0].area / DWARFED)
+            ]
+            page.to_read = [crop for crop in queue if crop not in harmless]
         else:
             page.known, lines = share_out(capture.picture_lines, page.crops, queue)
         if self._full_ocr:
@@ -96,7 +104,8 @@ class Looker:
         queues = [page.to_skim for page in pages]
         crops = [crop for queue in queues for crop in queue]
         seen = self._weigh(dict(zip(crops, self._ocr.skim_all(crops), strict=True)), looks)
-        return seen | self._read_in_turns([[c for c in queue if _tells(seen[c])] for queue in queues], looks)
+        telling = [[crop for crop in queue if tells(seen[crop].text, seen[crop].words)] for queue in queues]
+        return seen | self._read_in_turns(telling, looks)
 
     def _weigh(self, readings: Readings, looks: Looks) -> dict[Crop, SeenPicture]:
         seen = self._weigher.weigh(readings, looks)
@@ -111,8 +120,3 @@ def _settled(page: _Page, seen: dict[Crop, SeenPicture]) -> bool:
 def _seems_harmless(crop: Crop, look: float | None) -> bool:
     """The look of plain lettering says nothing of what it spells."""
     return look is not None and look <= CLEARLY_NOT and not crop.is_plain
-
-
-def _tells(picture: SeenPicture) -> bool:
-    text, words = picture.text, picture.words
-    return bool(text and words and (words.bad >= TELLING_WORDS or any(map(text.terms.get, TELLING_TERMS))))

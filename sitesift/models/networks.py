@@ -21,7 +21,7 @@ from sitesift.models.weights import DETECTOR, RECOGNISER, OcrModel
 
 PIXELS_PER_BATCH = 1280 * 512
 LINE_HEIGHT, MAX_LINE_WIDTH = 48, 3200
-MIN_LINE_WIDTH = 160
+MIN_LINE_WIDTH = 80
 """A short line is padded to this, and costs as much as one that fills it."""
 
 Pixels = NDArray[np.uint8]
@@ -129,7 +129,7 @@ class Detector(Network[NDArray[np.int16]]):
 class Recogniser(Network[tuple[str, float]]):
     """The text of a line, and its confidence."""
 
-    sides = (LINE_HEIGHT, MIN_LINE_WIDTH, 320, 640, 1280, MAX_LINE_WIDTH)
+    sides = (LINE_HEIGHT, 160, 320, 640, 1280, MAX_LINE_WIDTH)
     padding = "constant"
 
     def __init__(self, ocr_dir: Path | None) -> None:

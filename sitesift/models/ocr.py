@@ -78,9 +78,16 @@ class Ocr:
         return self.read_all([image], [max_lines])[0]
 
     def read_all(
-        self, images: Sequence[Image.Image], max_lines: Sequence[int | None], pixels_searched: float = inf
+        self,
+        images: Sequence[Image.Image],
+        max_lines: Sequence[int | None],
+        pixels_searched: float = inf,
+        squeeze: float = 1,
     ) -> list[list[OcrLine]]:
-        """Lines are looked for in a copy that is reduced towards `pixels_searched`, and read at full size."""
+        """Lines are looked for in a copy that is reduced towards `pixels_searched`, and read at full size.
+
+        A line costs as much as it is wide, and can still be read when `squeeze` has narrowed it.
+        """
         pictures = {
             place: _to_bgr(image) for place, image in enumerate(images) if min(image.size) >= MIN_SIDE
         }
@@ -94,7 +101,7 @@ class Ocr:
             joined = _join([tile.regions(next(found)) for tile in tiles[place]])
             regions[place] = sorted(joined, key=lambda region: -region.area)[: max_lines[place]]
             crops += self._cropper(pixels, [region.corners for region in regions[place]])
-        readings = iter(self._recognise(crops))
+        readings = iter(self._recognise([_narrowed(crop, squeeze) for crop in crops]))
         return [
             _in_reading_order([OcrLine(region.box, *next(readings)) for region in some]) for some in regions
         ]
@@ -136,6 +143,11 @@ def _join(tiles: Iterable[list[_Region]]) -> list[_Region]:
         settled += above
         above = [one for one in below if not any(_covers(other, one) for other in above)]
     return settled + above
+
+
+def _narrowed(line: Pixels, squeeze: float) -> Pixels:
+    """By making it taller, which loses no detail: the recogniser scales each line to one height."""
+    return np.asarray(cv2.resize(line, None, fx=1, fy=1 / squeeze), np.uint8)
 
 
 def _to_bgr(image: Image.Image) -> Pixels:

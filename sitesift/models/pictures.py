@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ MIN_SPREAD = 12
 PLAIN_SHARE = 0.6
 # Many pictures that together cover this share of the first screen may be one picture in slices.
 COLLAGE_SHARE, COLLAGE_PARTS = 0.4, 3
+# The largest picture is the main one if it has this share of all pictures' pixels, or this many.
+MAIN_SHARE, MAIN_AREA = 0.4, 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,12 @@ class Crop:
         return bool(like_the_ground.mean() >= PLAIN_SHARE)
 
 
+def main_picture(crops: Sequence[Crop]) -> Crop | None:
+    """`crops` has the largest first."""
+    stands_out = crops and crops[0].area >= min(MAIN_AREA, MAIN_SHARE * sum(crop.area for crop in crops))
+    return crops[0] if stands_out else None
+
+
 class Screenshot:
     """Decoded only if something in it needs a look."""
 
@@ -53,7 +62,8 @@ class Screenshot:
 
     @cached_property
     def image(self) -> Image.Image:
-        return Image.open(io.BytesIO(self._capture.screenshot)).convert("RGB")
+        image = Image.open(io.BytesIO(self._capture.screenshot))
+        return image if image.mode == "RGB" else image.convert("RGB")
 
     def whole(self, height: int | None = None) -> Crop:
         return self.cut(Box(0, 0, self.image.width, height or self.image.height))

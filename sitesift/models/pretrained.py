@@ -12,6 +12,7 @@ from sitesift.settings import Settings
 
 if TYPE_CHECKING:
     from sitesift.models.encoders import ImageEncoder
+    from sitesift.models.headlines.answers import HeadlineClassifier
     from sitesift.models.passages import Encoder
     from sitesift.models.views.ocr import OcrView
 
@@ -34,6 +35,10 @@ class Pretrained:
             encoders = pool.submit(lambda: (parts.text, parts.image))
             _ = parts.ocr, encoders.result()
         return parts
+
+    def promote(self, models: dict[str, ModelFile]) -> None:
+        self.promoted = models
+        vars(self).pop("headlines", None)
 
     def model_for(self, task: str) -> ModelFile:
         return self.promoted.get(task) or read_starter(task)
@@ -60,6 +65,12 @@ class Pretrained:
         from sitesift.models.encoders import ImageEncoder
 
         return ImageEncoder(self._settings.device, self.threads)
+
+    @cached_property
+    def headlines(self) -> HeadlineClassifier:
+        from sitesift.models.tasks.headline import TASK
+
+        return TASK.load(self.model_for("headline"), self)
 
     @cached_property
     def ocr(self) -> OcrView:

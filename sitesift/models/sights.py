@@ -30,11 +30,21 @@ class Sight:
 
 class Viewer:
     def __init__(
-        self, model: Model, pretrained: Pretrained, vocabulary: Vocabulary, *, full_ocr: bool = False
+        self,
+        model: Model,
+        pretrained: Pretrained,
+        vocabulary: Vocabulary,
+        *,
+        full_ocr: bool = False,
+        alone: bool = False,
     ) -> None:
+        """`alone` says that no head of the user's will read what it sees. Those need every picture's look."""
         self.model, self.pretrained, self._vocabulary = model, pretrained, vocabulary
         reviser = load_reviser(pretrained.model_for("banner"), pretrained)
-        self._looker = Looker(Weigher(model, pretrained), pretrained.ocr, reviser, full_ocr=full_ocr)
+        hasty = alone and not (reviser or full_ocr)
+        self._looker = Looker(
+            Weigher(model, pretrained), pretrained.ocr, reviser, full_ocr=full_ocr, hasty=hasty
+        )
 
     def see(self, captures: Sequence[Capture]) -> list[Sight]:
         pages = read_pages([capture.document for capture in captures], self.pretrained.text, self._vocabulary)

@@ -10,7 +10,7 @@ from sitesift.db.transactions import transact
 from sitesift.models.analyser import Analyser
 from sitesift.models.pretrained import Pretrained
 from sitesift.models.tampering.pitches import PitchReader
-from sitesift.models.tasks import IN_SCANS, headline
+from sitesift.models.tasks import IN_SCANS
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import PAGE, Capture, Verdict
 from sitesift.settings import Settings
@@ -20,7 +20,7 @@ from sitesift.workers.versions import Versions, shelve, stored_model
 def equip(pretrained: Pretrained, engine: Engine) -> Pretrained:
     """Gives it the user's own headline and banner models, with which the workers judge."""
     promoted = transact(engine, partial(_promoted, tasks=IN_SCANS))
-    pretrained.promoted = {task: stored_model(engine, version) for task, version in promoted.items()}
+    pretrained.promote({task: stored_model(engine, version) for task, version in promoted.items()})
     return pretrained
 
 
@@ -48,8 +48,7 @@ class ActiveAnalyser:
     @cached_property
     def pitches(self) -> PitchReader:
         """Only the comparison of visits needs it."""
-        headlines = headline.TASK.load(self._pretrained.model_for("headline"), self._pretrained)
-        return PitchReader(headlines, Vocabulary())
+        return PitchReader(self._pretrained.headlines, Vocabulary())
 
     def _wanted(self) -> dict[str, str]:
         tasks = IN_SCANS if self._settings.model else (PAGE, *IN_SCANS)

@@ -48,7 +48,7 @@ class Default:
 
         starter, adaptation = unpack(model)
         vocabulary = Vocabulary(self.without)
-        viewer = Viewer(starter, pretrained, vocabulary, full_ocr=full_ocr)
+        viewer = Viewer(starter, pretrained, vocabulary, full_ocr=full_ocr, alone=adaptation is None)
         return AdaptedJudge(viewer, adaptation, Inspector.load(pretrained, vocabulary))
 
 

@@ -1,6 +1,6 @@
 """Inspects a page: what was planted in it, and whether that is all that is wrong with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -15,10 +15,9 @@ from sitesift.models.tampering.blocks import Block, Hiding, blocks_of, can_count
 from sitesift.models.tampering.headings import phrases_of, planted_headings
 from sitesift.models.tampering.host import Host
 from sitesift.models.tampering.pitches import Pitch, PitchReader
-from sitesift.models.tasks.headline import TASK
 from sitesift.models.views.html import PageText
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Capture, Finding, Link
+from sitesift.records import Capture, Document, Finding, Link
 
 MAX_FINDINGS = 100
 # An intruder adds a list or two to a page. A link farm's links are all over it.
@@ -48,7 +47,12 @@ class Inspector:
     @classmethod
     def load(cls, pretrained: Pretrained, vocabulary: Vocabulary) -> Self:
         """With the active headline model."""
-        return cls(TASK.load(pretrained.model_for("headline"), pretrained), vocabulary)
+        return cls(pretrained.headlines, vocabulary)
+
+    def read_ahead(self, captures: Sequence[Capture], pages: Sequence[PageText]) -> None:
+        """Makes inspecting these pages quicker."""
+        hosts = map(Host, captures, pages, strict=True)
+        self._reader.read_ahead(_texts(host.capture.document, _suspects(host)) for host in hosts)
 
     def inspect(self, capture: Capture, page: PageText, *, flagged: bool) -> Inspection:
         """`flagged` is whether the page model finds fault with the page as it stands."""
@@ -65,19 +69,10 @@ class Inspector:
         return Inspection(tuple(findings)[:MAX_FINDINGS], victim)
 
     def _pitches(self, host: Host) -> dict[Link, Pitch]:
-        """Of every link. The classifier reads the most suspect first, and none that could not count."""
-        document = host.capture.document
-        links = (*document.links, *document.buried)
-        marked = {one.link for one in host.page.spam}
-        suspects = sorted(
-            (link for link in links if link in marked or can_count(link, host)),
-            key=lambda link: (link in marked, link.offsite, Hiding.of(link)),
-            reverse=True,
-        )
-        texts = (text for link in suspects for text in (link.text, link.around))
-        # A call costs as much as many texts, so the headings go along. The reader remembers them.
-        read = self._reader.read(chain(phrases_of(document), texts))
-        pitches = dict.fromkeys(links, Pitch())
+        """Of every link."""
+        document, suspects = host.capture.document, _suspects(host)
+        read = self._reader.read(_texts(document, suspects))
+        pitches = dict.fromkeys((*document.links, *document.buried), Pitch())
         read_address = cache(self._reader.read_address)
         for link in suspects:
             pitch = read.get(link.text, Pitch())
@@ -89,6 +84,21 @@ class Inspector:
                 )
             pitches[link] = pitch
         return pitches
+
+
+def _suspects(host: Host) -> list[Link]:
+    """The classifier reads the most suspect links first, and none that could not count."""
+    document, marked = host.capture.document, {one.link for one in host.page.spam}
+    return sorted(
+        (link for link in (*document.links, *document.buried) if link in marked or can_count(link, host)),
+        key=lambda link: (link in marked, link.offsite, Hiding.of(link)),
+        reverse=True,
+    )
+
+
+def _texts(document: Document, suspects: Sequence[Link]) -> Iterable[str]:
+    """The headings go along, since the reader remembers them."""
+    return chain(phrases_of(document), (text for link in suspects for text in (link.text, link.around)))
 
 
 def _is_farm(host: Host, planted: Sequence[Block]) -> bool:

@@ -1,14 +1,14 @@
 """What a short text advertises, by the headline classifier and the vocabulary together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import regex
-from cachetools import LRUCache
 
 from sitesift.models.headlines.answers import HeadlineAnswer, HeadlineClassifier
 from sitesift.models.links import Advertised, advertised_by
+from sitesift.models.memo import Memo
 from sitesift.models.passages import size_of
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.models.wording import UNSPACED, normalise
@@ -55,16 +55,21 @@ class Pitch:
 class PitchReader:
     def __init__(self, headlines: HeadlineClassifier, vocabulary: Vocabulary) -> None:
         self._headlines, self._vocabulary = headlines, vocabulary
-        self._known: LRUCache[str, Pitch] = LRUCache(20_000)
+        self._known = Memo[Pitch](20_000)
 
     def read(self, texts: Iterable[str]) -> dict[str, Pitch]:
         """Only the first MAX_TEXTS different ones."""
-        wanted = list(islice(filter(None, dict.fromkeys(texts)), MAX_TEXTS))
-        pitches = {text: self._known[text] for text in wanted if text in self._known}
-        new = [text for text in wanted if text not in pitches]
-        for text, answer in zip(new, self._headlines.classify(new), strict=True):
-            pitches[text] = self._known[text] = self._weigh(text, answer)
-        return {text: pitches[text] for text in wanted}
+        return self._read(_first(texts))
+
+    def read_ahead(self, lists: Iterable[Iterable[str]]) -> None:
+        """A call of the classifier costs as much as many texts, so it gets several lists at once."""
+        self._read(list(dict.fromkeys(chain.from_iterable(map(_first, lists)))))
+
+    def _read(self, wanted: Sequence[str]) -> dict[str, Pitch]:
+        def weigh(new: list[str]) -> Iterable[Pitch]:
+            return map(self._weigh, new, self._headlines.classify(new), strict=True)
+
+        return dict(zip(wanted, self._known.recall(wanted, wanted, weigh), strict=True))
 
     def read_address(self, address: str) -> Pitch:
         """The classifier knows headlines, not addresses."""
@@ -91,6 +96,10 @@ class PitchReader:
         terms = self._vocabulary.find(normalise(text))
         only_offers = terms["gambling"] and terms["gambling"] <= terms["offer"]
         return words >= (2 if text.islower() else 3) and size_of(text) <= MAX_KEYWORDS and not only_offers
+
+
+def _first(texts: Iterable[str]) -> list[str]:
+    return list(islice(filter(None, dict.fromkeys(texts)), MAX_TEXTS))
 
 
 def _listed(found: Advertised, chance: float) -> Pitch:

@@ -7,8 +7,8 @@ from math import inf
 from typing import NamedTuple
 
 import regex
-from cachetools import LRUCache
 
+from sitesift.models.memo import Memo
 from sitesift.models.ocr import Ocr
 from sitesift.models.pictures import Crop, Screenshot
 from sitesift.models.wording import normalise, unaccented
@@ -25,18 +25,19 @@ _CHECKABLE = regex.compile(r"[\p{Latin}\p{Han}\p{Co}\p{Common}\p{M}]+")
 class Effort(NamedTuple):
     pixels_searched: float
     max_lines: Callable[[Crop], int | None]
+    squeeze: float
 
 
-SKIM = Effort(20_000, lambda _: 2)
+SKIM = Effort(20_000, lambda _: 2, 0.65)
 # A banner says what it is in its largest lines; a picture of a whole page needs more.
-USUAL = Effort(100_000, lambda crop: 8 + crop.area // 30_000)
-EVERY_LINE = Effort(inf, lambda _: None)
+USUAL = Effort(100_000, lambda crop: 8 + crop.area // 30_000, 0.8)
+EVERY_LINE = Effort(inf, lambda _: None, 1)
 
 
 class OcrView:
     def __init__(self, ocr: Ocr) -> None:
         self._ocr = ocr
-        self._seen: LRUCache[tuple[bytes, Effort], list[OcrLine]] = LRUCache(5000)
+        self._seen = Memo[list[OcrLine]](5000)
 
     def read(self, crop: Crop, *, every_line: bool = False) -> list[OcrLine]:
         """The boxes are in the screenshot's pixels."""
@@ -50,15 +51,12 @@ class OcrView:
         return self._read(crops, SKIM)
 
     def _read(self, crops: Sequence[Crop], effort: Effort) -> list[list[OcrLine]]:
-        keys = [(crop.digest, effort) for crop in crops]
-        known = {key: self._seen[key] for key in keys if key in self._seen}
-        if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in known}:
-            images, limits = [c.image for c in new.values()], [effort.max_lines(c) for c in new.values()]
-            known |= zip(new, self._ocr.read_all(images, limits, effort.pixels_searched), strict=True)
-            self._seen.update(known)
-        return [
-            [_moved(line, crop.box) for line in known[key]] for key, crop in zip(keys, crops, strict=True)
-        ]
+        def read(new: list[Crop]) -> list[list[OcrLine]]:
+            images, limits = [crop.image for crop in new], list(map(effort.max_lines, new))
+            return self._ocr.read_all(images, limits, effort.pixels_searched, effort.squeeze)
+
+        found = self._seen.recall([(crop.digest, effort) for crop in crops], crops, read)
+        return [[_moved(line, crop.box) for line in lines] for lines, crop in zip(found, crops, strict=True)]
 
     def find_lying(self, samples: Sequence[tuple[Screenshot, FontSample]]) -> dict[Screenshot, FontSample]:
         """In each screenshot, the first line whose web font shows other words than its characters spell."""
