@@ -38,6 +38,7 @@ has_library() { ldconfig -p | grep -qF "$1"; }
 
 base() {
     (cd / && python3 -c 'import ensurepip' 2>/dev/null) || need python3-venv 15
+    has_library libatomic.so.1 || need libatomic1 1 # For Playwright's driver.
     # OpenCV, which paddleocr imports, links to these two.
     has_library libGL.so.1 || need libgl1 40
     has_library libglib-2.0.so.0 || need libglib2.0-0 2

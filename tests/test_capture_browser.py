@@ -23,9 +23,18 @@ def test_the_crawl_goes_on_when_the_browser_is_killed(mark):
     assert crawl["next"].document.visible_text == PROSE
 
 
+def test_a_driver_that_cannot_start_blames_no_page(monkeypatch, capfd):
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", "/bin/false")
+    with Site() as site:
+        crawl = run_crawl({name: site.url() for name in "abc"})
+    assert crawl.error.startswith("the browser does not start")
+    assert crawl.captures == crawl.crashed == {}
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize(
     ("browser", "message"),
-    [(None, "no browser was found: install"), ("/bin/false", "the browser does not start")],
+    [(None, "no browser was found: run `sudo apt-get install"), ("/bin/false", "the browser does not start")],
 )
 def test_a_missing_browser_gives_one_message(browser, message, monkeypatch, tmp_path, capfd):
     monkeypatch.setenv("PATH", str(tmp_path))

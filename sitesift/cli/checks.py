@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,24 +10,22 @@ from functools import partial
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
-from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import sync_playwright
 
 from sitesift.cli import fonts
-from sitesift.crawler.capture.browser import is_sandboxed, launch_failure, launch_options
+from sitesift.crawler.capture.browser import INSTALL, is_sandboxed, launch_failure, launch_options
 from sitesift.crawler.egress.proxy import Proxy
 from sitesift.crawler.egress.resolver import Resolver
 from sitesift.db.engine import database_url, describe, open_database
-from sitesift.errors import SitesiftError
-from sitesift.models.device import choose_device, loading_libraries
-from sitesift.models.weights import HUB_MODELS, OCR_MODELS, download_weights, missing_weights
+from sitesift.errors import MissingPart, SitesiftError
+from sitesift.models.device import choose_device, first_line, loading_libraries
+from sitesift.models.weights import DOWNLOAD, HUB_MODELS, OCR_MODELS, download_weights, missing_weights
 from sitesift.settings import Settings
 from sitesift.workers.broker import celery_app, check_broker
 from sitesift.workers.duty import in_cluster
 
 NETWORK_SECONDS = 6
 BROWSER_MS = 60_000
-INSTALL_BROWSER = "sudo apt-get install chromium-headless-shell chromium-sandbox"
 
 
 class Check(NamedTuple):
@@ -49,8 +48,10 @@ def run_checks(load_settings: Callable[[], Settings], download: bool) -> Iterato
     def attempt(name: str, probe: Callable[[Settings], str], fix: str, needed: bool = True) -> Check:
         try:
             return Check(name, True, probe(settings))
+        except MissingPart as error:
+            return Check(name, False, error.cause, error.command, needed)
         except Exception as error:  # A broken part may fail in any way, and the others are still checked.
-            return Check(name, False, str(error).strip().partition("\n")[0] or repr(error), fix, needed)
+            return Check(name, False, first_line(error), fix, needed)
 
     yield attempt("home", _home, "export SITESIFT_HOME=WRITABLE_FOLDER")
     reset_database = "export SITESIFT_DATABASE_URL=postgresql://USER:PASSWORD@HOST/NAME"
@@ -59,15 +60,14 @@ def run_checks(load_settings: Callable[[], Settings], download: bool) -> Iterato
     )
     if settings.broker_url:
         yield attempt("broker", _broker, "export SITESIFT_BROKER_URL=redis://:PASSWORD@HOST:6379/0")
-    yield attempt(
-        "browser", _browser, "export SITESIFT_BROWSER=PROGRAM" if settings.browser else INSTALL_BROWSER
-    )
+    yield attempt("browser", _browser, "export SITESIFT_BROWSER=PROGRAM" if settings.browser else INSTALL)
     for name, language in (("cjk font", fonts.CJK), ("thai font", fonts.THAI)):
         yield attempt(name, partial(_font, language), fonts.install_command(language), needed=False)
-    yield (weights := attempt("weights", partial(_weights, download), "sitesift doctor --download"))
+    yield (weights := attempt("weights", partial(_weights, download), DOWNLOAD))
     yield attempt("device", _device, "export SITESIFT_DEVICE=cpu")
     if weights.ok:
-        yield attempt("ocr", _ocr, "make setup")
+        delete = shlex.join(["rm", "-r", *(str(model.location(settings.ocr_dir)) for model in OCR_MODELS)])
+        yield attempt("ocr", _ocr, f"{delete} && {DOWNLOAD}")
     if settings.proxy:
         yield attempt(
             "proxy", partial(_proxy, settings.proxy.get_secret_value()), "export SITESIFT_PROXY=URL"
@@ -97,13 +97,14 @@ def _broker(settings: Settings) -> str:
 
 
 def _browser(settings: Settings) -> str:
+    options = launch_options(settings)
     try:
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(**launch_options(settings), timeout=BROWSER_MS)
+            browser = playwright.chromium.launch(**options, timeout=BROWSER_MS)
             page = browser.new_page()
             page.set_content("<script>document.documentElement.style.background = 'blue'</script>")
             screenshot, version = page.screenshot(timeout=BROWSER_MS), browser.version
-    except PlaywrightError as error:
+    except Exception as error:  # A driver that does not start raises the bare class.
         raise launch_failure(error) from error
     if Image.open(io.BytesIO(screenshot)).convert("RGB").getpixel((9, 9)) != (0, 0, 255):
         raise SitesiftError("the browser starts, but does not draw a test page")

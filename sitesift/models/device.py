@@ -12,7 +12,7 @@ from typing import Literal
 
 from platformdirs import user_cache_path
 
-from sitesift.errors import SitesiftError
+from sitesift.errors import MissingPart, SitesiftError
 
 logger = logging.getLogger(__name__)
 
@@ -38,13 +38,18 @@ atexit.register(gc.unfreeze)
 
 @contextmanager
 def loading_libraries() -> Iterator[None]:
-    """Import torch, transformers, paddleocr, onnxruntime and the hub's client inside this."""
+    """Import torch, transformers, paddleocr, onnxruntime, cv2 and the hub's client inside this."""
     for name, value in _LIBRARY_DEFAULTS.items():
         os.environ.setdefault(name, value)
     # They make a great many objects that live for ever: looking for garbage among them only takes time.
     gc.disable()
     try:
         yield
+    except ImportError as error:
+        if not str(error).startswith(("libGL", "libglib", "libgthread")):
+            raise
+        library = str(error).partition(":")[0]
+        raise MissingPart(f"OpenCV needs {library}", "sudo apt-get install libgl1 libglib2.0-0") from None
     finally:
         gc.freeze()
         gc.enable()

@@ -6,15 +6,17 @@ from math import inf, sqrt
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sitesift.models.device import Device, start_on
+from sitesift.models.device import Device, loading_libraries, start_on
 from sitesift.models.networks import Detector, Pixels, Recogniser
 from sitesift.models.paddle import CropByPolys
 from sitesift.records import Box, OcrLine
+
+with loading_libraries():
+    import cv2
 
 MIN_CONFIDENCE = 0.6
 MIN_SIDE = 6

@@ -14,7 +14,8 @@ from sitesift.models.device import first_line, loading_libraries
 
 logger = logging.getLogger(__name__)
 
-MEND = "run `sitesift doctor --download` where the network can be reached"
+DOWNLOAD = "sitesift doctor --download"
+MEND = f"run `{DOWNLOAD}` where the network can be reached"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,23 @@
 """Where the browser is, and how it is started and locked down."""
 
+import ctypes
 import os
+import shlex
 import shutil
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sitesift.errors import SitesiftError
+from sitesift.errors import MissingPart, SitesiftError
 from sitesift.settings import Settings
 
 NAMES = ("chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome")
-INSTALL_HINT = "install Debian's chromium-headless-shell, or run `playwright install chromium --only-shell`"
+# Only Debian has the package, and an installed sitesift does not put `playwright` on the PATH.
+INSTALL = (
+    "sudo apt-get install chromium-headless-shell || "
+    f"{shlex.quote(sys.executable)} -m playwright install --with-deps --only-shell chromium"
+)
 # Only these reach the browser, so that no password in our environment does.
 ENVIRONMENT = (
     "PATH",
@@ -61,6 +68,10 @@ def is_sandboxed(settings: Settings) -> bool:
 
 
 def launch_options(settings: Settings) -> dict[str, Any]:
+    try:
+        ctypes.CDLL("libatomic.so.1")  # Small systems lack it, and no browser's package brings it.
+    except OSError:
+        raise MissingPart("Playwright needs libatomic.so.1", "sudo apt-get install libatomic1") from None
     path = find_browser(settings)
     return {
         "executable_path": str(path) if path else None,
@@ -75,10 +86,10 @@ def launch_options(settings: Settings) -> dict[str, Any]:
 def launch_failure(error: Exception) -> SitesiftError:
     text = str(error)
     if "Executable doesn't exist" in text:
-        return SitesiftError(f"no browser was found: {INSTALL_HINT}")
+        return MissingPart("no browser was found", INSTALL)
     if "sandbox" in text.lower() and "--no-sandbox " not in text.partition("<launched>")[0]:
-        return SitesiftError(
-            "the browser cannot start its sandbox: allow unprivileged user namespaces, or install Debian's "
-            "chromium-sandbox. SITESIFT_SANDBOX=false runs hostile pages without it"
+        return MissingPart(
+            "the browser cannot start its sandbox. Allow unprivileged user namespaces, or on Debian",
+            "sudo apt-get install chromium-sandbox",
         )
-    return SitesiftError(f"the browser does not start: {text.splitlines()[0]}")
+    return SitesiftError(f"the browser does not start: {text.partition('\n')[0]}")

@@ -76,6 +76,10 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
         if self._current is browser:
             self._current = None
 
+    async def _maybe_launch_in_thread(self) -> None:
+        with suppress(Exception):  # The first visit tries again, and names the cause.
+            await super()._maybe_launch_in_thread()
+
     async def _start_browser(self) -> Browser:
         # Playwright's driver is a process too, and its death shows only in what then fails.
         try:
@@ -93,7 +97,7 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
             if not (self._current and self._current.is_connected()):
                 try:
                     self._current = await self._start_browser()
-                except PlaywrightError as error:
+                except Exception as error:  # A driver that does not start raises the bare class.
                     raise launch_failure(error) from error
                 self._visits = 0
             browser = self._current
