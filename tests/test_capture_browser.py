@@ -23,11 +23,19 @@ def test_the_crawl_goes_on_when_the_browser_is_killed(mark):
     assert crawl["next"].document.visible_text == PROSE
 
 
-def test_a_driver_that_cannot_start_blames_no_page(monkeypatch, capfd):
-    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", "/bin/false")
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("PLAYWRIGHT_NODEJS_PATH", "/bin/false", "the browser does not start"),
+        ("FONTCONFIG_FILE", "{}/fonts.conf", "the browser has no fonts: run `sudo apt-get install"),
+    ],
+)
+def test_a_missing_driver_or_font_blames_no_page(variable, value, message, monkeypatch, tmp_path, capfd):
+    (tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
+    monkeypatch.setenv(variable, value.format(tmp_path))
     with Site() as site:
         crawl = run_crawl({name: site.url() for name in "abc"})
-    assert crawl.error.startswith("the browser does not start")
+    assert crawl.error.startswith(message)
     assert crawl.captures == crawl.crashed == {}
     assert capfd.readouterr().err == ""
 

@@ -84,13 +84,14 @@ def test_a_mistyped_route_is_refused_at_once(sitesift, home, name):
 
 
 def test_pages_and_lists_stay_text(sitesift, site, tmp_path):
-    (tmp_path / "fonts.conf").write_text("<fontconfig><dir>/nonexistent</dir></fontconfig>")
+    (tmp_path / "latin.ttf").symlink_to(subprocess.getoutput("fc-match --format=%{file} 'Noto Sans'"))
+    (tmp_path / "fonts.conf").write_text(f"<fontconfig><dir>{tmp_path}</dir></fontconfig>")
     lines = f"{site}?\u202e=CMD()\n=CMD() \x1b]0;x\x07 \u202e 不是\n"
     ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    no_fonts = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")}
+    one_font = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")}
     runs = {
         style: sitesift("scan", "-", "--allow-address=127.0.0.1", "--format", style, input=lines, env=env)
-        for style, env in (("jsonl", ascii_locale), ("csv", None), ("table", no_fonts))
+        for style, env in (("jsonl", ascii_locale), ("csv", None), ("table", one_font))
     }
     for result in runs.values():
         assert result.returncode == 0
@@ -101,7 +102,7 @@ def test_pages_and_lists_stay_text(sitesift, site, tmp_path):
     (row,) = csv.DictReader(runs["csv"].stdout.splitlines())
     assert row["title"].startswith("'=CMD() 面包店")
     assert runs["table"].stdout.splitlines()[1].split()[1:3] == ["ok", "normal"]
-    assert [result.stderr.count("no CJK font") for result in runs.values()] == [0, 0, 1]
+    assert [result.stderr.count("no CJK or Thai font") for result in runs.values()] == [0, 0, 1]
 
 
 def test_classify_text_gives_back_each_input(sitesift):

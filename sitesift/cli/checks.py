@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import sync_playwright
 
-from sitesift.cli import fonts
+from sitesift.crawler.capture import fonts
 from sitesift.crawler.capture.browser import INSTALL, is_sandboxed, launch_failure, launch_options
 from sitesift.crawler.egress.proxy import Proxy
 from sitesift.crawler.egress.resolver import Resolver
@@ -61,8 +61,8 @@ def run_checks(load_settings: Callable[[], Settings], download: bool) -> Iterato
     if settings.broker_url:
         yield attempt("broker", _broker, "export SITESIFT_BROKER_URL=redis://:PASSWORD@HOST:6379/0")
     yield attempt("browser", _browser, "export SITESIFT_BROWSER=PROGRAM" if settings.browser else INSTALL)
-    for name, language in (("cjk font", fonts.CJK), ("thai font", fonts.THAI)):
-        yield attempt(name, partial(_font, language), fonts.install_command(language), needed=False)
+    for script, language in fonts.LANGUAGES.items():
+        yield attempt(f"{script.lower()} font", partial(_font, language), fonts.INSTALL, needed=False)
     yield (weights := attempt("weights", partial(_weights, download), DOWNLOAD))
     yield attempt("device", _device, "export SITESIFT_DEVICE=cpu")
     if weights.ok:

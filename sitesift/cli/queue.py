@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
-from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import abandon_output, print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
+from sitesift.crawler.capture.fonts import warn_of_missing_fonts
 
 if TYPE_CHECKING:
     from sitesift.settings import Settings
@@ -70,7 +70,7 @@ def queue(sources: Sequence[str], dry_run: bool, style: str, **flags: Any) -> No
         say("Nothing was queued: the input is empty")
     say_what_archives_get(order, bool(intake.archives))
     if intake.archives and not dry_run:
-        warn_without_cjk_font()
+        warn_of_missing_fonts()
         show_progress(
             "Capturing",
             outcomes[Outcome.QUEUED] + outcomes[Outcome.DUPLICATE],

@@ -10,9 +10,9 @@ import click
 
 from sitesift.cli import options
 from sitesift.cli.export import say_what_waits
-from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
+from sitesift.crawler.capture.fonts import warn_of_missing_fonts
 from sitesift.errors import SitesiftError
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def run_scan(sources: Sequence[str], settings: Settings, order: Order, style: st
     if not job.pages:
         raise SitesiftError(f"nothing to scan: {summary(outcomes) or 'the input is empty'}")
     say(f"Input: {summary(outcomes)}")
-    warn_without_cjk_font()
+    warn_of_missing_fonts()
     say_what_archives_get(order, any(archive for _, archive in job.pages))
     listed = len(job.pages)
     with closing(job.work()) as countdown, following("pages") as progress:

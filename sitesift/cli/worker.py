@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
-from sitesift.cli.fonts import warn_without_cjk_font
 from sitesift.cli.output import say
+from sitesift.crawler.capture.fonts import warn_of_missing_fonts
 from sitesift.errors import SitesiftError
 from sitesift.records import ROLES
 
@@ -43,7 +43,7 @@ def work(settings: Settings, roles: Sequence[str]) -> None:
 
     posts = analyse_posts(settings, run=None) if "analyse" in roles else []
     if "crawl" in roles:
-        warn_without_cjk_font()
+        warn_of_missing_fonts()
         posts += crawl_posts(settings, CrawlPlan())
     if "learn" in roles:
         posts.append(learn_post(settings))

@@ -16,7 +16,7 @@ from safetensors import safe_open
 from sentencepiece import SentencePieceProcessor
 
 from sitesift.models import graphs
-from sitesift.models.device import Device, gpu_faults, start_on
+from sitesift.models.device import Device, gpu_faults, loading_libraries, start_on
 from sitesift.models.memo import Memo
 from sitesift.models.sessions import cpu_session, cuda_session
 from sitesift.models.weights import IMAGE_ENCODER, TEXT_ENCODER, HubModel
@@ -135,7 +135,8 @@ class ImageEncoder(_Transformer):
 
     def _positions_for(self, side: int) -> Any:
         """The first makes the class token out of a blank patch."""
-        import cv2  # Its cubic interpolation is that of torch; Pillow's is not.
+        with loading_libraries():
+            import cv2  # Its cubic interpolation is that of torch; Pillow's is not.
 
         (table,) = self._embedding("position_embeddings")
         first = table[0] + self._embedding("cls_token") - self._embedding("patch_embeddings.projection.bias")

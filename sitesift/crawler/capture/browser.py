@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sitesift.crawler.capture.fonts import require_a_font
 from sitesift.errors import MissingPart, SitesiftError
 from sitesift.settings import Settings
 
@@ -72,6 +73,7 @@ def launch_options(settings: Settings) -> dict[str, Any]:
         ctypes.CDLL("libatomic.so.1")  # Small systems lack it, and no browser's package brings it.
     except OSError:
         raise MissingPart("Playwright needs libatomic.so.1", "sudo apt-get install libatomic1") from None
+    require_a_font()
     path = find_browser(settings)
     return {
         "executable_path": str(path) if path else None,

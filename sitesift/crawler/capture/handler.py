@@ -16,6 +16,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
 from sitesift.crawler.capture.browser import PREPARE_PAGE, launch_failure
 from sitesift.crawler.capture.profiles import identity, screen_of
+from sitesift.errors import SitesiftError
 from sitesift.records import Profile
 
 VISITS_PER_BROWSER = 1000
@@ -33,6 +34,7 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
         self._tabs = asyncio.Semaphore(crawler.settings.getint("SITESIFT_TABS"))
         self._patience = crawler.settings.getfloat("SITESIFT_DEADLINE") + GRACE
         self._current: Browser | None = None
+        self._failure: SitesiftError | None = None
         self._visits = 0
         self._users: dict[Browser, int] = {}
 
@@ -94,11 +96,14 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
     async def _use_browser(self) -> AsyncIterator[Browser]:
         """Browsers grow, so each is replaced in time, and closed when its last visit ends."""
         async with self.browser_launch_lock:
+            if self._failure:
+                raise self._failure
             if not (self._current and self._current.is_connected()):
                 try:
                     self._current = await self._start_browser()
                 except Exception as error:  # A driver that does not start raises the bare class.
-                    raise launch_failure(error) from error
+                    self._failure = launch_failure(error)
+                    raise self._failure from error
                 self._visits = 0
             browser = self._current
             self._visits += 1
