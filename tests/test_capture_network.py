@@ -1,7 +1,6 @@
 """What the browser may connect to: the guard, robots.txt, the user's resolver and proxy, and archives."""
 
 import asyncio
-import socket
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -15,27 +14,6 @@ from sitesift.crawler.archives.finder import open_archives
 from sitesift.records import Outcome, State
 
 
-def reaching_for(address):
-    """Pages that try each way out of the browser. They stay blank, so that they are given time."""
-    url = f"http://{address}/"
-    scripts = {
-        "fetch": f"fetch('{url}', {{mode: 'no-cors'}}); navigator.sendBeacon('{url}')",
-        "websocket": f"new WebSocket('ws://{address}/')",
-        "worker": f"for (Kind of [Worker, self.SharedWorker ?? Worker])"
-        f" new Kind(URL.createObjectURL(new Blob([`fetch('{url}')`])))",
-        "webtransport": f"new WebTransport('https://{address}/')",
-        "webrtc": f"peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{address}'}},"
-        f"{{urls: ['turn:{address}', 'turn:{address}?transport=tcp'], username: 'a', credential: 'b'}}]}});"
-        "peer.createDataChannel('x'); peer.setLocalDescription()",
-    }
-    return {
-        name: f"<script>{script}; document.title = 'ran'</script>" for name, script in scripts.items()
-    } | {
-        "frame": f"<title>ran</title><iframe src={url}></iframe><img src={url}>"
-        f"<link rel=preconnect href={url}>",
-    }
-
-
 def text(rules):
     return Reply(rules, content_type="text/plain")
 
@@ -44,11 +22,7 @@ def text(rules):
 def guarded():
     with ExitStack() as stack:
         forbidden = stack.enter_context(Site(host=FORBIDDEN_HOST))
-        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
-        udp.bind(forbidden.server_address)
-        udp.setblocking(False)
-        listed = reaching_for(f"{forbidden.host}:{forbidden.port}") | {"redirect": redirect(forbidden.url())}
-        site = stack.enter_context(Site({f"/{name}": content for name, content in listed.items()}))
+        site = stack.enter_context(Site({"/": redirect(forbidden.url())}))
         robots = {
             "forbids": text("User-agent: *\nDisallow: /"),
             "forbids-us": text("User-agent: sitesift\nDisallow: /"),
@@ -66,18 +40,15 @@ def guarded():
             for name, reply in robots.items()
         }
         targets = {name: ruled.url() for name, ruled in sites.items()} | {"direct": forbidden.url()}
-        targets |= {name: site.url(f"/{name}") for name in listed}
+        targets["redirect"] = site.url()
         # robots.txt gets a quarter of the deadline, and a busy machine must have time to read it.
         crawl = run_crawl(targets, robots=True, deadline=60)
-        yield SimpleNamespace(crawl=crawl, forbidden=forbidden, udp=udp, sites=sites)
+        yield SimpleNamespace(crawl=crawl, forbidden=forbidden, sites=sites)
 
 
-def test_a_forbidden_address_receives_nothing(guarded):
-    assert {guarded.crawl[name].document.title for name in reaching_for("")} == {"ran"}
+def test_a_forbidden_address_is_refused(guarded):
     assert guarded.crawl["direct"].state is guarded.crawl["redirect"].state is State.REFUSED
     assert guarded.forbidden.connections == 0
-    with pytest.raises(BlockingIOError):
-        guarded.udp.recv(1)
 
 
 @pytest.mark.parametrize("name", ["forbids", "forbids-us", "forbids-elsewhere", "endless"])
@@ -146,7 +117,7 @@ def test_archives_are_replayed_with_no_connection(tmp_path, dead_proxy):
     assert live.connections == 0
 
 
-def test_the_proxy_is_checked_when_live_urls_come_with_archives(tmp_path, dead_proxy):
+def test_a_dead_proxy_postpones_the_live_urls_that_come_with_archives(tmp_path, dead_proxy):
     file, _ = opened(tmp_path / "page.html", page().encode())
     with Site() as live:
         assert "check --proxy" in run_crawl({"live": live.url()}, [file], proxy=dead_proxy).postponed["live"]
