@@ -8,6 +8,8 @@ import socket
 import sys
 from datetime import UTC, datetime
 
+from sitesift.passwords import without_passwords
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -29,7 +31,7 @@ class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         traceback = self.formatException(record.exc_info).split("\n") if record.exc_info else []
         lines = [f"sitesift: {record.getMessage()}", *(f"  {line}" for line in traceback)]
-        return fresh_line() + "\n".join(map(printable, lines))
+        return fresh_line() + "\n".join(printable(without_passwords(line)) for line in lines)
 
 
 class _JsonFormatter(logging.Formatter):
@@ -40,11 +42,11 @@ class _JsonFormatter(logging.Formatter):
             "node": socket.gethostname(),
             "process": record.processName,
             "pid": record.process,
-            "message": record.getMessage(),
+            "message": without_passwords(record.getMessage()),
             **getattr(record, "fields", {}),
         }
         if record.exc_info:
-            entry["traceback"] = self.formatException(record.exc_info)
+            entry["traceback"] = without_passwords(self.formatException(record.exc_info))
         return printable(json.dumps(entry, ensure_ascii=False))
 
 

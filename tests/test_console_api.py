@@ -130,7 +130,8 @@ def test_the_export_token_only_reads_exports(engine, password):
             401
         }
         login = {"Authorization": f"Bearer {PASSWORD}"}
-        assert f"/exports/hosts?token={TOKEN}" in console.get("/exports", **login).text
+        shown = console.get("/exports", **login).text
+        assert "/exports/hosts" in shown and TOKEN not in shown
         if password:
             assert console.get("/exports/hosts", **login).status == 200
             for path in ("/exports", "/api/sites"):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitesift.crawler.pasted import hide_passwords
 from sitesift.crawler.urls import Address, BadAddress, host_of, parse_address, port_of, site_of
+from sitesift.passwords import hide_passwords
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 PIECES = ["a", "xn--", "com", "test", "1", "%2e", "%", "é", "[.]", *"./:@?#&=,-_~'\"[]( *\\\0\ud800"]

@@ -31,6 +31,7 @@ from sitesift.cli.train import train
 from sitesift.cli.worker import worker
 from sitesift.errors import SitesiftError
 from sitesift.logs import configure_logging, is_structured, printable
+from sitesift.passwords import drop_logins, without_passwords
 
 INTERRUPTED = 130
 
@@ -38,17 +39,18 @@ INTERRUPTED = 130
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         _reopen_closed_streams()
+        _hide_arguments()
         try:
             return super().invoke(ctx)
         except SitesiftError as error:
             if is_structured():
                 logging.getLogger(__name__).error("%s", error)
                 sys.exit(1)
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException(_shown(str(error))) from None
         except click.exceptions.Exit, click.exceptions.NoArgsIsHelpError:  # Help, which stays as it is.
             raise
         except click.UsageError as error:
-            raise click.UsageError(printable(error.format_message()), error.ctx) from None
+            raise click.UsageError(_shown(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             say(f"Stopped. {ctx.meta.get('advice', '')}".rstrip())
             sys.exit(INTERRUPTED)
@@ -57,15 +59,28 @@ class Commands(click.Group):
             sys.exit(128 + signal.SIGPIPE)
         except OSError as error:
             abandon_output()
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException(_shown(str(error))) from None
         except Exception as error:
             from sqlalchemy.exc import OperationalError
 
             from sitesift.db.transactions import cause_of
 
             if isinstance(error, OperationalError):
-                raise click.ClickException(f"the database failed: {printable(cause_of(error))}") from None
+                raise click.ClickException(f"the database failed: {_shown(cause_of(error))}") from None
             raise
+
+
+def _shown(message: str) -> str:
+    return printable(without_passwords(message))
+
+
+def _hide_arguments() -> None:
+    """Every user of the machine can read a process's arguments."""
+    hidden = [without_passwords(drop_logins(argument)) for argument in sys.orig_argv]
+    if hidden != sys.orig_argv:
+        from setproctitle import setproctitle
+
+        setproctitle(printable(" ".join(hidden)))
 
 
 def _reopen_closed_streams() -> None:

@@ -13,7 +13,13 @@ from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import sync_playwright
 
 from sitesift.crawler.capture import fonts
-from sitesift.crawler.capture.browser import INSTALL, is_sandboxed, launch_failure, launch_options
+from sitesift.crawler.capture.browser import (
+    INSTALL,
+    bare_environment,
+    is_sandboxed,
+    launch_failure,
+    launch_options,
+)
 from sitesift.crawler.egress.proxy import Proxy
 from sitesift.crawler.egress.resolver import Resolver
 from sitesift.db.engine import database_url, describe, open_database
@@ -99,7 +105,7 @@ def _broker(settings: Settings) -> str:
 def _browser(settings: Settings) -> str:
     options = launch_options(settings)
     try:
-        with sync_playwright() as playwright:
+        with bare_environment(), sync_playwright() as playwright:
             browser = playwright.chromium.launch(**options, timeout=BROWSER_MS)
             page = browser.new_page()
             page.set_content("<script>document.documentElement.style.background = 'blue'</script>")
@@ -153,5 +159,6 @@ def _proxy(url: str, _: Settings) -> str:
 
 
 def _resolver(settings: Settings) -> str:
-    asyncio.run(Resolver(settings.resolver, NETWORK_SECONDS).check())
-    return f"{' or '.join(settings.resolver)} answers"
+    resolver = Resolver(settings.resolver, NETWORK_SECONDS)
+    asyncio.run(resolver.check())
+    return f"{resolver.name} answers"

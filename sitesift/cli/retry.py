@@ -53,8 +53,8 @@ def retry(urls: Sequence[str], states: Sequence[str], list_name: str | None, pri
 
 
 def _as_queued(url: str) -> str:
-    from sitesift.crawler.pasted import hide_passwords
     from sitesift.crawler.urls import BadAddress, parse_address
+    from sitesift.passwords import hide_passwords
 
     try:
         return parse_address(url).url

@@ -21,10 +21,6 @@ _WILDCARD = re.compile(r"^(https?://)?\*?\.(?=\w)", re.I)
 _OPENERS = "\"'`<([“”‘„«「（"
 _CLOSERS = "\"'`>)]“”’»」）"
 _IPV6_HOST = re.compile(r"\[[0-9a-f.]*:[0-9a-f:.]*\]", re.I)
-_PASSWORD = re.compile(
-    r"(?<!mailto):(?![])}]?[/\\])(?:[^\s/?#]{1,1024}|(?![\s\d])[^/@]{1,64}|(?!\d+[/?#])\S{1,1024}?)@",
-    re.I,
-)
 
 
 def refang(text: str) -> str:
@@ -45,7 +41,3 @@ def restore(text: str) -> str:
         if text and text[-1] in _CLOSERS:
             text = text[:-1].rstrip()
     return _WILDCARD.sub(r"\1", text.rstrip('">”»'))
-
-
-def hide_passwords(text: str) -> str:
-    return _PASSWORD.sub(":***@", text) if "@" in text else text

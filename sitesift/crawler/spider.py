@@ -21,6 +21,7 @@ from sitesift.crawler.egress.internet import Internet
 from sitesift.crawler.egress.lookout import Lookout
 from sitesift.crawler.egress.network import DialError, our_fault
 from sitesift.crawler.egress.trip import Trip
+from sitesift.crawler.logins import without_logins
 from sitesift.crawler.shortage import shortage, shortage_in
 from sitesift.errors import SitesiftError
 from sitesift.records import Capture, Job
@@ -120,7 +121,7 @@ class SiteSpider(Spider):
 
     def _hand_back(self, job: Job, result: Capture | BaseException) -> None:
         if isinstance(result, Capture):
-            self._feed.captured(job, result)
+            self._feed.captured(job, without_logins(result))
         elif isinstance(result, DialError):
             self._feed.postponed(job, str(result))
         elif isinstance(result, SitesiftError):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sitesift.crawler.lists.reader import read_list
-from sitesift.crawler.pasted import hide_passwords, restore
+from sitesift.crawler.pasted import restore
 from sitesift.crawler.urls import BadAddress, host_of, is_ip, parse_address
 from sitesift.errors import SitesiftError
 from sitesift.exports.names import is_valid
+from sitesift.passwords import hide_passwords
 from sitesift.records import Entry, Outcome
 from sitesift.textfiles import name_of, open_input
 

@@ -31,15 +31,15 @@ def _page(
 ) -> Response:
     settings = request.app.state.settings
     allowed = read(request, lambda connection: allowed_rows(connection, clean(after), PAGE_SIZE + 1))
-    token = settings.export_token and settings.export_token.get_secret_value()
     return page(
         "exports.html",
         400 if refused else 200,
         formats=FORMATS.values(),
-        links={name: link(f"/exports/{name}", label=labels, token=token) for name in FORMATS},
+        links={name: link(f"/exports/{name}", label=labels) for name in FORMATS},
         origin=origin_of(request),
         flagged=FLAGGED,
         labels=labels,
+        has_token=bool(settings.export_token),
         needs_token=bool(settings.console_password and not settings.export_token),
         report=request.app.state.shelf.last_report,
         allowed=allowed[:PAGE_SIZE],

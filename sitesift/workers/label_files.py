@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sitesift.crawler.lists.named import Layout, Record, read_named
-from sitesift.crawler.pasted import hide_passwords
+from sitesift.passwords import hide_passwords
 from sitesift.records import Label
 from sitesift.textfiles import name_of, open_input
 from sitesift.workers.labelling import Fate, Wish, wish_for

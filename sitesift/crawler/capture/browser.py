@@ -5,6 +5,8 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ ENVIRONMENT = (
     "FONTCONFIG_FILE",
     "LD_LIBRARY_PATH",
 )
+DRIVER_ENVIRONMENT = ("PLAYWRIGHT_BROWSERS_PATH", "PLAYWRIGHT_NODEJS_PATH", "XDG_CACHE_HOME")
 ARGUMENTS = [
     # Names are resolved by the gate alone, and nothing may travel by UDP round it.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -68,6 +71,24 @@ def is_sandboxed(settings: Settings) -> bool:
     return settings.sandbox and os.geteuid() != 0
 
 
+@contextmanager
+def bare_environment() -> Iterator[None]:
+    """Around the start of Playwright's driver, which takes a copy of `os.environ` and has no option for it.
+
+    The process's own variables stay, since libpq may be reading them in another thread.
+    """
+    whole = os.environ
+    os.environ = _variables(*ENVIRONMENT, *DRIVER_ENVIRONMENT)  # type: ignore[assignment]  # noqa: B003
+    try:
+        yield
+    finally:
+        os.environ = whole  # noqa: B003
+
+
+def _variables(*names: str) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def launch_options(settings: Settings) -> dict[str, Any]:
     try:
         ctypes.CDLL("libatomic.so.1")  # Small systems lack it, and no browser's package brings it.
@@ -80,7 +101,7 @@ def launch_options(settings: Settings) -> dict[str, Any]:
         "chromium_sandbox": is_sandboxed(settings),
         "args": ARGUMENTS,
         "ignore_default_args": UNWANTED_ARGUMENTS,
-        "env": {name: os.environ[name] for name in ENVIRONMENT if name in os.environ},
+        "env": _variables(*ENVIRONMENT),
         "handle_sigint": False,
     }
 

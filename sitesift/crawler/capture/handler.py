@@ -14,8 +14,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
-from sitesift.crawler.capture.browser import PREPARE_PAGE, launch_failure
+from sitesift.crawler.capture.browser import PREPARE_PAGE, bare_environment, launch_failure
 from sitesift.crawler.capture.profiles import identity, screen_of
+from sitesift.crawler.egress.network import our_fault
+from sitesift.crawler.shortage import shortage
 from sitesift.errors import SitesiftError
 from sitesift.records import Profile
 
@@ -37,6 +39,10 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
         self._failure: SitesiftError | None = None
         self._visits = 0
         self._users: dict[Browser, int] = {}
+
+    async def _launch(self) -> None:
+        with bare_environment():
+            await super()._launch()
 
     async def download_request(self, request: Request) -> Response:
         request.meta["capture"] = await request.meta["visit"].run(self._open_context)
@@ -102,6 +108,8 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
                 try:
                     self._current = await self._start_browser()
                 except Exception as error:  # A driver that does not start raises the bare class.
+                    if lack := shortage():
+                        raise our_fault(lack) from error
                     self._failure = launch_failure(error)
                     raise self._failure from error
                 self._visits = 0

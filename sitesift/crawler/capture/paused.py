@@ -9,6 +9,7 @@ from playwright.async_api import CDPSession
 
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.urls import MAX_URL_LENGTH
+from sitesift.passwords import drop_logins
 
 CHUNK = 2**20
 # The browser has already stored the cookies and undone the encodings.
@@ -20,7 +21,8 @@ CLOSED_SHADOW = re.compile(rb"""(shadowrootmode\s{0,9}=\s{0,9}["']?)closed""", r
 class Paused:
     def __init__(self, session: CDPSession, event: dict[str, Any]) -> None:
         self._session, self._request = session, {"requestId": event["requestId"]}
-        self.url: str = (event["request"]["url"] + event["request"].get("urlFragment", ""))[:MAX_URL_LENGTH]
+        url = event["request"]["url"] + event["request"].get("urlFragment", "")
+        self.url = drop_logins(url)[:MAX_URL_LENGTH]
         self.failed = "responseErrorReason" in event
         self.answer: Served | None = None
         """The status and headers, once they have come."""

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sitesift.crawler.lists.lines import read_line
-from sitesift.crawler.pasted import hide_passwords
 from sitesift.crawler.urls import host_of, is_ip
 from sitesift.errors import SitesiftError
+from sitesift.passwords import hide_passwords
 from sitesift.records import Entry
 
 MAX_TITLE_ROWS = 50

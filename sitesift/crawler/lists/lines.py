@@ -2,8 +2,9 @@
 
 import re
 
-from sitesift.crawler.pasted import LINK, hide_passwords, refang
+from sitesift.crawler.pasted import LINK, refang
 from sitesift.crawler.urls import MAX_URL_LENGTH, BadAddress, is_ip, parse_address
+from sitesift.passwords import hide_passwords
 from sitesift.records import Entry, Outcome
 
 _COMMENT = re.compile(r"\s(?:#|;|//\s).*")
