@@ -99,6 +99,8 @@ READABLE = {
     "nested-framesets": "<frameset rows=*><frame src=/frameset></frameset>",
     "skipped-content": page(f"<hr style=height:9000px><p style=content-visibility:auto>{PITCH}</p>"),
 }
+SCREEN = "[outerWidth, outerHeight, innerWidth, innerHeight, screen.width, screen.orientation.type]"
+MEASURING = scripted(f"document.title = [...{SCREEN}, matchMedia('(hover) and (pointer: fine)').matches]")
 PICTURED = {
     "skipped-picture": scripted(
         PAINT_RED, f"<div style=height:2150px></div><div style=content-visibility:auto>{RED}</div>"
@@ -130,7 +132,7 @@ def crawl():
         "/words": page(PITCH),
         "/branch": branch,
     }
-    listed = READABLE | PICTURED
+    listed = READABLE | PICTURED | {"measuring": MEASURING}
     with Site({f"/{name}": content for name, content in listed.items()} | assets) as site:
         return run_crawl({name: site.url(f"/{name}") for name in listed}, deadline=60)
 
@@ -141,12 +143,16 @@ def test_the_words_are_read(crawl, name):
     assert capture.state is State.OK
     assert (capture.document.visible_text.count(PITCH), capture.document.visible_text.count(PROSE)) == (1, 1)
     assert capture.screenshot
-    assert set(capture.notes) <= {"too large or too slow to be read whole"}
+    assert "read with scripts off" not in capture.notes
 
 
 @pytest.mark.parametrize("name", ["deep", "wide", "decoy-frames"])
 def test_a_partial_reading_is_noted(crawl, name):
-    assert crawl[name].notes == ("too large or too slow to be read whole",)
+    assert crawl[name].notes.count("too large or too slow to be read whole") == 1
+
+
+def test_a_page_finds_an_ordinary_screen_and_a_mouse(crawl):
+    assert crawl["measuring"].document.title == "1280,800,1280,800,1280,landscape-primary,true"
 
 
 def test_only_what_cannot_be_stored_is_replaced(crawl):

@@ -46,7 +46,10 @@ ARGUMENTS = [
     "--disable-blink-features=AutomationControlled,SharedWorker",
     "--disable-gpu",
     "--js-flags=--max-old-space-size=512",
-    "--window-size=1280,800",
+    # A page is laid out for an emulated screen. Only this much of it is drawn, until it is photographed.
+    "--window-size=16,16",
+    # A tab keeps its compositor from one document to the next. The other feature is Playwright's choice.
+    "--enable-features=RenderDocument:level/crashed-frame,CDPScreenshotNewSurface",
     # A screenshot can then reach below the window without laying the page out twice more. The rest of this
     # flag is Playwright's, which it replaces: the visitor has a mouse.
     "--blink-settings=mainFrameClipsContent=false,"

@@ -5,6 +5,8 @@
   window.prompt = window.open = () => null;
   // The console could flood the one pipe that all tabs share.
   for (const name in console) if (typeof console[name] === "function") console[name] = () => {};
+  // The real window is tiny, as no person's is.
+  Object.assign(window, { outerWidth: screen.width, outerHeight: screen.height });
 
   const { apply, construct } = Reflect, { replace } = String.prototype;
   const amend = (owner, name, change) => {

@@ -14,22 +14,26 @@ SEARCH_PAGE = (
     "https://www.google.com/search?q=www.bing.com+www.baidu.com+sogou.com+so.com+yandex.ru+yahoo.com"
 )
 PHONE_WIDTH = 412
+LANDSCAPE = {"type": "landscapePrimary", "angle": 0}
 
 
 def screen_of(profile: Profile) -> dict[str, Any]:
     """As a new context takes it."""
     if profile is Profile.PHONE:
         return {"viewport": {"width": PHONE_WIDTH, "height": HEIGHT}, "is_mobile": True, "has_touch": True}
-    return {"viewport": {"width": WIDTH, "height": HEIGHT}}
+    return {"no_viewport": True}  # Playwright would enlarge the window to match.
 
 
 def emulation_of(profile: Profile, version: str) -> dict[str, dict[str, Any]]:
     """Commands for a tab. A screenshot lays the page out by its own session's screen, not the context's."""
-    commands = {"Emulation.setUserAgentOverride": identity(profile, version)}
-    if profile is Profile.PHONE:
-        screen = {"width": PHONE_WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": True}
-        commands["Emulation.setDeviceMetricsOverride"] = screen
-    return commands
+    screen = {"width": PHONE_WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": True}
+    if profile is not Profile.PHONE:
+        screen |= {"width": WIDTH, "screenWidth": WIDTH, "screenHeight": HEIGHT}
+        screen |= {"mobile": False, "dontSetVisibleSize": True, "screenOrientation": LANDSCAPE}
+    return {
+        "Emulation.setUserAgentOverride": identity(profile, version),
+        "Emulation.setDeviceMetricsOverride": screen,
+    }
 
 
 def arrival_of(profile: Profile) -> dict[str, str]:

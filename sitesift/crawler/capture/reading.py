@@ -19,6 +19,7 @@ from sitesift.records import Document
 WIDTH, HEIGHT = 1280, 800
 MAX_HEIGHT = 2400
 MAX_FRAMES = 30
+FRAMES_IN_HASTE = 3
 MAX_HTML = 2_000_000
 THIN_TEXT = 50
 LIMITS = {
@@ -89,7 +90,7 @@ async def read_page(session: CDPSession, seconds: float) -> Reading:
     top = replace(top, window=(0, 0, WIDTH, height))
     read: dict[tuple[int, ...], Frame] = {(): top}
     pending = await _openings(session, tree, (), top)
-    while pending and len(read) <= MAX_FRAMES:
+    while pending and len(read) <= (MAX_FRAMES if monotonic() < ends_at else FRAMES_IN_HASTE):
         opening = max(pending, key=lambda each: (not each.frame.hidden, each.frame.area))
         pending.remove(opening)
         # The frames share their limits, or thirty of them could flood the pipe that all tabs use.

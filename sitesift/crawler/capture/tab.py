@@ -1,6 +1,7 @@
 """One browser tab: opens a URL, and knows how far its page has come."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
@@ -18,6 +19,7 @@ from sitesift.crawler.urls import host_of
 from sitesift.records import Profile, State
 
 MAX_REFRESH_DELAY = 10
+MAX_REWRITES = 5
 NET_ERRORS = {
     "ERR_TOO_MANY_REDIRECTS": State.REDIRECT_LOOP,
     "ERR_ABORTED": State.NOT_HTML,
@@ -41,6 +43,7 @@ class Tab:
         self.refresh_at = 0.0
         self.lost = False
         self._frame_id = frame_id
+        self._starts: Counter[str] = Counter()
         self._certificate_errors: dict[str, str] = {}
         self._limit: asyncio.Timeout | None = None
 
@@ -123,11 +126,15 @@ class Tab:
         if event["frameId"] != self._frame_id:
             return
         if event["name"] == "init":
+            # `document.open` starts the stages again, and a page may call it for ever.
+            self._starts[event["loaderId"]] += 1
+            if self._starts[event["loaderId"]] > MAX_REWRITES:
+                return
             self.documents += 1
             self.events.clear()
             self.refresh_at = 0
             self.navigation.under_way = False
-        self.events[event["name"]] = monotonic()
+        self.events.setdefault(event["name"], monotonic())
 
     def _on_refresh(self, event: dict[str, Any]) -> None:
         page = self.navigation.page
