@@ -12,6 +12,8 @@ from sitesift.passwords import hide_passwords
 from sitesift.records import Entry
 
 MAX_TITLE_ROWS = 50
+# Of the columns that tie. Comparing each with every other would take quadratic time.
+_MAX_COMPARED = 8
 # From the vaguest name for the column to the surest.
 _NAMES = (
     re.compile(r"\b(?:link|address|addresse|adresse|ioc|indicator|target|alamat|адрес|ссылка)s?\b|地址|链接"),
@@ -115,12 +117,14 @@ def choose_column(header: Row | None, rows: Sequence[Row], name: str) -> int | N
             ranks[column] = (not only_ips or score >= 2, score)
     if not ranks:
         return None
-    best = [column for column, rank in ranks.items() if rank == max(ranks.values())]
+    top = max(ranks.values())
+    best = [column for column, rank in ranks.items() if rank == top]
     most = max(len(found[column]) for column in best)
     best = [column for column in best if 2 * len(found[column]) > most]
-    best = [one for one in best if not any(_repeats(found[one], found[other]) for other in best)]
+    some = best[:_MAX_COMPARED]
+    best = [one for one in best if not any(_repeats(found[one], found[other]) for other in some)]
     if any(found[column] != found[best[0]] for column in best):
-        which = " and ".join(f"{column + 1} {titles.cell(column)[:40]}".strip() for column in sorted(best))
+        which = " and ".join(f"{column + 1} {titles.cell(column)[:40]}".strip() for column in sorted(best[:_MAX_COMPARED]))
         raise SitesiftError(
             f"{name}: columns {hide_passwords(which)} all hold addresses; "
             "name the one to visit 'url' in a header row, or remove the others"
