@@ -1,1 +1,1 @@
-"""Feeds our parsers damaged input. Each must give a sound result, or an error that was written for the user."""
+"""Feeds our parsers damaged input. Each must give a sound result, or an error of our own."""

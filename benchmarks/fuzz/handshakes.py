@@ -18,7 +18,7 @@ def socks(data: bytes, _: Path) -> None:
         reader.feed_eof()
         with suppress(asyncio.IncompleteReadError):  # The gate takes it for a client that has left.
             target = await read_target(reader, writer)
-            assert writer.write.called and (target is None or len(target[0]) < 256 and target[1] < 2**16)
+            assert writer.write.called and (target is None or (len(target[0]) < 256 and target[1] < 2**16))
 
     asyncio.run(hear())
 

@@ -44,7 +44,9 @@ SETTINGS = _encoded(
     'home = "~/a"\ndeadline = 2e1\nallow-address = ["10.0.0.0/8", "::1"]\nrobots = true\nocr_dir = \'a\\b\'',
     'broker_url = "redis://:p@h:1/0"\ndatabase_url = "postgresql://a:b@c/d"\ntabs = 4\nresolver = 1\n[a]',
 )
-SOCKS_REQUESTS = [b"\5\1\0\5\1\0" + place + b"\0P" for place in (b"\3\1a", b"\1\x7f\0\0\1", b"\4" + bytes(16))]
+SOCKS_REQUESTS = [
+    b"\5\1\0\5\1\0" + place + b"\0P" for place in (b"\3\1a", b"\1\x7f\0\0\1", b"\4" + bytes(16))
+]
 PROXY_REPLIES = [
     b"http|HTTP/1.1 200 Connection established\r\nVia: a\r\n\r\n",
     b"http|HTTP/1.0 407 No\r\nProxy-Authenticate: Basic\r\n\r\n",
@@ -82,7 +84,9 @@ _RECORDS = [
     record("http://a.test/b", "200 OK\r\nTransfer-Encoding: chunked", b"6;x\r\n<html>\r\n0\r\nA: b\r\n\r\n"),
     record("<https://[::1]/>", "304 Same", kind="revisit"),
     *(
-        record(f"http://a.test/{name}", f"200 OK\r\nContent-Type: text/html\r\nContent-Encoding: {name}", body)
+        record(
+            f"http://a.test/{name}", f"200 OK\r\nContent-Type: text/html\r\nContent-Encoding: {name}", body
+        )
         for name, body in (("br", brotli.compress(_PAGE)), ("zstd", zstd.compress(_PAGE)))
     ),
 ]

@@ -1,4 +1,4 @@
-"""Each parser as a function of bytes that asserts what must hold of its result, and the files to start from."""
+"""Each parser as a function of bytes that asserts what must hold of its result, and its seeds."""
 
 import gzip
 import io
@@ -108,7 +108,8 @@ def table(data: bytes, scratch: Path) -> None:
 def warc(data: bytes, scratch: Path) -> None:
     scratch.write_bytes(data)
     archive = Warc(scratch)
-    assert (entries := list(archive.entries()))
+    entries = list(archive.entries())
+    assert entries
     for entry in entries:
         assert (entry.outcome == "queued") != bool(entry.reason), entry
         assert not entry.url or archive.fetch(entry.url), entry
@@ -148,7 +149,9 @@ def copy(data: bytes, _: Path) -> None:
     words = data.decode(errors="replace")
     with closing(sqlite3.connect(":memory:")) as source:
         source.execute("CREATE TABLE copied AS SELECT ? AS words, ? AS bytes", (words, data))
-        ((*cells, end),) = (re.split("[\t\n\r]", "".join(line)) for line in lines_of(source, _COPIED, list(_COPIED.c)))
+        ((*cells, end),) = (
+            re.split("[\t\n\r]", "".join(line)) for line in lines_of(source, _COPIED, list(_COPIED.c))
+        )
     assert [re.sub(r"\\(.)", lambda m: _ESCAPED[m[1]], cell) for cell in cells] == [words, rf"\x{data.hex()}"]
     assert not end
 

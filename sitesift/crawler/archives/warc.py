@@ -91,6 +91,7 @@ class Warc:
     def _index(self, number: int, record: Record, originals: dict[str, _Answer]) -> None:
         # wget files its own log as resources.
         if record.kind not in ("response", "resource", "revisit") or record.target.startswith("metadata:"):
+            record.skip_payload()
             return
         try:
             answer = _describe(number, record, originals)

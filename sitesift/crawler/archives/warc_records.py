@@ -16,6 +16,8 @@ from sitesift.crawler.archives.recorded import MAX_BODY_BYTES
 _MAX_HEADER_BYTES = 256 * 1024
 _MAX_BLANK_LINES = 1000
 _BLOCK = 256 * 1024
+# wget stops reading after the first.
+_TRAILERS = re.compile(rb"(?:[\w-]++:.*+\n)++(?:\r\n)?")
 _PARSER = StatusAndHeadersParser([], verify=False)
 
 
@@ -70,7 +72,7 @@ class Record:
 def _without_trailers(chunked: bytes) -> bytes:
     """warcio would take the headers after the last chunk for more of the body."""
     chunks, last, trailers = chunked.rpartition(b"\r\n0\r\n")
-    return chunks + last + b"\r\n" if last and trailers.endswith(b"\r\n\r\n") else chunked
+    return chunks + last + b"\r\n" if last and _TRAILERS.fullmatch(trailers) else chunked
 
 
 def read_records(stream: IO[bytes]) -> Iterator[Record]:
@@ -83,7 +85,7 @@ def read_records(stream: IO[bytes]) -> Iterator[Record]:
         offset = stream.tell() - len(line)
         if not line.startswith(b"WARC/"):
             raise OSError("it is cut off" if b"WARC/".startswith(line) else "no WARC record begins there")
-        warc = _PARSER.parse(head := LimitReader(stream, _MAX_HEADER_BYTES), line)
+        warc = _PARSER.parse(head := LimitReader(stream, _MAX_HEADER_BYTES + 1), line)
         if not head.limit:
             raise OSError(f"its headers are over {_MAX_HEADER_BYTES >> 10} KB")
         length = warc.get_header("Content-Length", "")
@@ -99,7 +101,7 @@ def _read_http(warc: StatusAndHeaders, payload: LimitReader) -> StatusAndHeaders
     kind = warc.get_header("WARC-Type", "").lower()
     if kind == "resource":
         return StatusAndHeaders("200 OK", [("Content-Type", warc.get_header("Content-Type", ""))])
-    head = LimitReader(payload, _MAX_HEADER_BYTES)
+    head = LimitReader(payload, _MAX_HEADER_BYTES + 1)
     while kind in ("response", "revisit") and (line := head.readline()).startswith(b"HTTP/"):
         http = _PARSER.parse(head, line)
         # 100 Continue and 103 Early Hints come before the answer itself.
