@@ -33,6 +33,10 @@ def begins_with(stream: BinaryIO, *signatures: bytes) -> bool:
 
 
 def refuse_unless_text(stream: BinaryIO, name: str) -> None:
+    if begins_with(stream, b"WARC/"):
+        raise SitesiftError(
+            f"{name} is a web archive, which only `scan` and `queue` read, and only from a file"
+        )
     for kind, signatures in _NOT_TEXT.items():
         if begins_with(stream, *signatures):
             raise SitesiftError(f"{name} is {kind}, not text; give it as plain text or CSV")

@@ -153,6 +153,9 @@ def zipped(name):
 REFUSED = {
     "a web page, not a list": "\n<html>\n<a href='https://a.example/'>".encode("utf-16"),
     "JSON": '[\n "https://a.example/"\n]',
+    "web archive, .* only from a file": gzip.compress(b"WARC/1.0\r\n\xff\0"),
+    "whole rows in one cell": '"id,url,note"\n"1,https://a.example/,x"',
+    "sheet Data has whole rows": workbook(Data=[["id;url;note"], ["1;https://a.example/;x"]]),
     "PDF": b"%PDF-1.7\n",
     ".xls": b"\xd0\xcf\x11\xe0\xa1\xb1",
     "binary": random.Random(1).randbytes(4000),

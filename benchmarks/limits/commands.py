@@ -74,7 +74,7 @@ TRIALS = (
     Trial(
         "purge --site",
         purge.MAX_SITES,
-        lambda n: " --site ".join(["purge", *_names(n)]).encode(),
+        lambda n: " --site ".join(["purge --older-than 1d", *_names(n)]).encode(),
         _as_command,
     ),
 )

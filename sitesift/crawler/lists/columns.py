@@ -124,7 +124,9 @@ def choose_column(header: Row | None, rows: Sequence[Row], name: str) -> int | N
     some = best[:_MAX_COMPARED]
     best = [one for one in best if not any(_repeats(found[one], found[other]) for other in some)]
     if any(found[column] != found[best[0]] for column in best):
-        which = " and ".join(f"{column + 1} {titles.cell(column)[:40]}".strip() for column in sorted(best[:_MAX_COMPARED]))
+        which = " and ".join(
+            f"{column + 1} {titles.cell(column)[:40]}".strip() for column in sorted(best[:_MAX_COMPARED])
+        )
         raise SitesiftError(
             f"{name}: columns {hide_passwords(which)} all hold addresses; "
             "name the one to visit 'url' in a header row, or remove the others"

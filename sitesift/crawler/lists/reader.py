@@ -9,7 +9,7 @@ from sitesift.crawler.lists.columns import name_score
 from sitesift.crawler.lists.delimited import SEPARATOR_LINE, Line, find_delimiter, split_rows
 from sitesift.crawler.lists.lines import read_line, skipped
 from sitesift.crawler.lists.rules import read_rule
-from sitesift.crawler.lists.tables import SAMPLE_ROWS, read_table
+from sitesift.crawler.lists.tables import SAMPLE_ROWS, read_table, refuse_unsplit
 from sitesift.crawler.lists.workbooks import read_workbook, sheets_in
 from sitesift.errors import SitesiftError
 from sitesift.filekinds import unpacked
@@ -21,7 +21,6 @@ _OTHER_TEXTS = {
     "a web page": re.compile(r"<(?:[!?]|[a-z][a-z0-9]*[\s>])", re.I),
     "an RTF document": re.compile(r"\{\\rtf"),
     "JSON": re.compile(r'\{\s*["}]|\[\s*["{\]]|\[\s*\[\s*["\d]'),
-    "a web archive": re.compile(r"WARC/\d"),
 }
 
 
@@ -49,6 +48,7 @@ def _read_text(lines: Iterator[Line], name: str) -> Iterator[Entry]:
     if delimiter:
         yield from read_table(split_rows(chain(sample, lines), delimiter), name)
     else:
+        refuse_unsplit(list(split_rows(sample[:2], ",")), name)
         yield from _read_plain(chain(sample, lines))
 
 

@@ -1,5 +1,6 @@
 """Read the addresses in the rows of a CSV file or a sheet."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -18,6 +19,7 @@ class NoAddresses(SitesiftError):
 
 def read_table(rows: Iterator[Row], name: str) -> Iterator[Entry]:
     sample = list(islice(rows, SAMPLE_ROWS))
+    refuse_unsplit(sample, name)
     header = find_header(sample)
     start = header.number if header else _after_titles(sample)
     body = [row for row in sample if row.number >= start and row != header]
@@ -42,6 +44,14 @@ def read_table(rows: Iterator[Row], name: str) -> Iterator[Entry]:
             yield from read_line(row.number, cell)
         else:
             yield rejected(row.number, row.text, "the address cell is empty")
+
+
+def refuse_unsplit(rows: Sequence[Row], name: str) -> None:
+    """A spreadsheet that expects another separator puts each whole row in one cell, and saves it so."""
+    if len(rows) > 1 and rows[0].filled == rows[1].filled == 1 and not rows[0].is_comment:
+        titles, cells = (re.split("[,;]", "".join(row.cells)) for row in rows[:2])
+        if 1 < len(titles) <= len(cells) and max(map(name_score, titles)) >= 2.5:
+            raise SitesiftError(f"{name} has whole rows in one cell; split them, as Text to Columns does")
 
 
 def _after_titles(rows: Sequence[Row]) -> int:
