@@ -3,7 +3,8 @@
 import re
 
 _PASSWORD = re.compile(
-    r"(?<!mailto):(?![])}]?[/\\])(?:[^\s/?#]{1,1024}|(?![\s\d])[^/@]{1,64}|(?!\d+[/?#])\S{1,1024}?)@",
+    r"(?<!mailto):(?![])}]?[/\\])(?=[^@]{0,1024}+@)"
+    r"(?:[^\s/?#]{1,1024}|(?![\s\d])[^/@]{1,64}|(?!\d+[/?#])\S{1,1024}?)@",
     re.I,
 )
 # In a text a login needs its colon, or the end of a URL and an e-mail address after it could pass for one.

@@ -163,6 +163,14 @@ def test_every_reader_names_what_it_cannot_read(tmp_path, reader, content, cause
         READERS[reader][0](str(tmp_path / "table"))
 
 
+@pytest.mark.parametrize("reader", ["task", "complaints"])
+@pytest.mark.parametrize("text", ["a line,66\n" * 200, "a,66\n" + "b" * 140_000], ids=["lines", "characters"])
+def test_a_text_too_long_for_a_cell_does_not_become_rows(tmp_path, reader, text):
+    (tmp_path / "table").write_text(f'text,label\n"{text}",67')
+    with pytest.raises(SitesiftError, match="line 2 opens a quote that does not close within"):
+        READERS[reader][0](str(tmp_path / "table"))
+
+
 def test_a_workbook_is_not_taken_for_lines_of_text():
     with pytest.raises(SitesiftError, match="a workbook or a zip archive, not text"):
         list(filled_lines(io.BytesIO(as_xlsx(ROWS)), "it"))

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -26,3 +28,18 @@ def test_the_table_gives_the_figure_in_the_code(owner, name, text):
     figures = re.findall(rf"(\d[\d,]*(?:\.\d+)?)({'|'.join(reversed(UNITS))})", text)
     value = holder[name] if isinstance(holder, dict) else getattr(holder, name)
     assert pytest.approx(value, rel=1e-12) in [float(n.replace(",", "")) * UNITS[unit] for n, unit in figures]
+
+
+def test_the_cheap_limits_hold_at_their_edge():
+    rows = (
+        "a URL",
+        "quoted cell",
+        "title rows",
+        "WARC headers",
+        "HTTP headers",
+        "the settings file",
+        "entities",
+    )
+    command = [sys.executable, "-m", "benchmarks.limits", *rows]
+    answer = subprocess.run(command, cwd=TABLE.parents[1], capture_output=True, text=True, check=False)
+    assert [row.split(" | ")[-1] for row in answer.stdout.splitlines()[2:]] == ["holds |"] * len(rows), answer

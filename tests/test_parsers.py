@@ -16,6 +16,10 @@ def test_a_sound_input_is_read(tmp_path, name):
     TARGETS[name].check(TARGETS[name].seeds[0], tmp_path / "input")
 
 
+def test_a_proxy_that_names_its_end_in_bytes_that_are_not_text(tmp_path):
+    TARGETS["proxy"].run(b"socks|\5\0|\5\0\0\3\1\xff\0P", tmp_path)
+
+
 @pytest.mark.parametrize("name", TARGETS)
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(choice=st.integers(0, 99), edits=EDITS)

@@ -33,7 +33,12 @@ def fuzz(name: str, seconds: float, seed: int, folder: Path) -> None:
         if time.process_time() > seconds:
             print(f"#{runs}\tDONE", flush=True)
             os._exit(0)
-        TARGETS[name].run(data, folder / "input")
+        try:
+            TARGETS[name].run(data, folder / "input")
+        except Exception:
+            (folder / "finding").write_bytes(data)
+            print(f"#{runs}\tFOUND", flush=True)
+            raise
 
     flags = {"seed": seed, "timeout": SLOW_SECONDS, "artifact_prefix": f"{folder}/", "print_final_stats": 1}
     atheris.Setup([name, str(corpus), *(f"-{flag}={value}" for flag, value in flags.items())], run)

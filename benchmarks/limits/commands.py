@@ -9,7 +9,8 @@ import urllib3
 from click.testing import CliRunner
 
 from benchmarks.limits.trial import Trial
-from sitesift.cli import main, purge
+from sitesift.cli import main
+from sitesift.cli.purge import MAX_SITES
 from sitesift.db.engine import open_database
 from sitesift.records import MAX_DEPTH
 from sitesift.settings import load_settings
@@ -34,7 +35,7 @@ def _posted(route: str, path: Path) -> str | None:
             retries=False,
         )
     assert answer.status < 500, answer.data
-    return None if answer.status == 200 else f"{answer.status} {answer.json()['detail']}"
+    return None if answer.status == 200 else f"{answer.status} {answer.data.decode()}"
 
 
 def _request(name: str, size: int, route: str, body: Callable[[int], object], costly: str = "") -> Trial:
@@ -73,7 +74,7 @@ TRIALS = (
     Trial("--discover", MAX_DEPTH, lambda n: b"queue a.example --discover %d" % n, _as_command),
     Trial(
         "purge --site",
-        purge.MAX_SITES,
+        MAX_SITES,
         lambda n: " --site ".join(["purge --older-than 1d", *_names(n)]).encode(),
         _as_command,
     ),

@@ -57,9 +57,9 @@ def _as_settings(path: Path) -> None:
 
 
 def _piped(path: Path) -> None:
-    with subprocess.Popen(["gzip", "-dc", path], stdout=subprocess.PIPE) as unpacker:
-        assert unpacker.stdout
-        _as_lines(f"/dev/fd/{unpacker.stdout.fileno()}")
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as writer:
+        assert writer.stdout
+        _as_lines(f"/dev/fd/{writer.stdout.fileno()}")
 
 
 def _gzipped(size: int) -> bytes:
@@ -106,7 +106,13 @@ TRIALS = (
     Trial("title rows", columns.MAX_TITLE_ROWS, lambda rows: _labels(1, rows - 1), _as_labels),
     Trial("a gzip file", filekinds.MAX_UNPACKED_BYTES, _gzipped, _as_lines, costly=_UNPACKED),
     Trial("a gzip bomb", filekinds.ANY_RATIO_BYTES, lambda size: gzip.compress(b"\n" * size), as_list),
-    Trial("a pipe", textfiles.MAX_PIPED_BYTES, _gzipped, _piped, costly="textfiles.MAX_PIPED_BYTES"),
+    Trial(
+        "a pipe",
+        textfiles.MAX_PIPED_BYTES,
+        repeated("#" * 1023 + "\n"),
+        _piped,
+        costly="textfiles.MAX_PIPED_BYTES",
+    ),
     Trial(
         "a workbook",
         filekinds.MAX_UNPACKED_BYTES,

@@ -81,6 +81,8 @@ class Proxy:
                 detail = f"{self.name} forbids a tunnel to {ip} port {port}; the site is not at fault"
                 raise DialError(State.REFUSED, detail) from None
             raise OSError(f"{self.name} could not connect ({error})") from None
+        except ValueError:  # python-socks lets a name that is not text through.
+            raise OSError(f"{self.name} gave a malformed answer") from None
 
     async def _is_up(self) -> bool:
         try:

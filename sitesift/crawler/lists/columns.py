@@ -37,6 +37,8 @@ class Row(NamedTuple):
     cells: list[str]
     links: Mapping[int, str] = {}
     """What the cells of a sheet link to, by column."""
+    overlong: bool = False
+    """It opens a quote that does not close within the limits, so the next lines may belong to it."""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""

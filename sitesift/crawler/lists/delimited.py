@@ -9,6 +9,7 @@ from itertools import chain
 from sitesift.crawler.lists.columns import Row, address_in, find_header, name_score
 from sitesift.crawler.lists.rules import read_rule
 from sitesift.crawler.urls import is_ip
+from sitesift.errors import SitesiftError
 from sitesift.records import Label
 
 Line = tuple[int, str]
@@ -27,7 +28,7 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
     ahead: deque[Line] = deque()
 
     def following() -> Iterator[str]:
-        for index in range(_MAX_LINES_IN_ROW):
+        for index in range(_MAX_LINES_IN_ROW - 1):
             if index == len(ahead):
                 if not (line := next(source, None)):
                     return
@@ -35,7 +36,7 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
             yield ahead[index][1] + "\n"
 
     while line := ahead.popleft() if ahead else next(source, None):
-        number, text = line
+        (number, text), overlong = line, False
         if '"' not in text:
             cells = text.split(delimiter)
         else:
@@ -47,12 +48,20 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
             )
             try:
                 cells = next(reader)
-            except csv.Error:
+            except csv.Error as error:
+                overlong = reader.line_num >= (2 if "field limit" in str(error) else _MAX_LINES_IN_ROW)
                 cells = _split_loosely(text, delimiter)
             else:
                 for _ in range(reader.line_num - 1):
                     ahead.popleft()
-        yield Row(number, text, [cell.strip() for cell in cells])
+        yield Row(number, text, [cell.strip() for cell in cells], overlong=overlong)
+
+
+def refuse_overlong(row: Row, name: str) -> None:
+    """For tables of texts, where any line of a cell could pass for a row."""
+    if row.overlong:
+        limits = f"{_MAX_LINES_IN_ROW} lines and {csv.field_size_limit():,} characters"
+        raise SitesiftError(f"{name}: line {row.number} opens a quote that does not close within {limits}")
 
 
 def find_delimiter(sample: Sequence[Line]) -> str | None:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
 from sitesift.crawler.lists.columns import MAX_TITLE_ROWS, Row, with_links
-from sitesift.crawler.lists.delimited import DELIMITERS, SEPARATOR_LINE, split_rows
+from sitesift.crawler.lists.delimited import DELIMITERS, SEPARATOR_LINE, refuse_overlong, split_rows
 from sitesift.crawler.lists.workbooks import sheets_in
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import filled_lines
@@ -95,6 +95,7 @@ def _text_rows(stream: BinaryIO, name: str, layout: Layout) -> Iterator[Row]:
 def _records(rows: Iterator[Row], sheet: str, layout: Layout, name: str) -> Iterator[Record]:
     header, places = None, None
     for row in rows:
+        refuse_overlong(row, name)
         record = partial(Record, row.number, row.text, sheet=sheet)
         if header is None and (places := layout.places(row)):
             header = row

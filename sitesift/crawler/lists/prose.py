@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import BinaryIO
 
 from sitesift.crawler.lists.columns import MAX_TITLE_ROWS, Row
-from sitesift.crawler.lists.delimited import DELIMITERS, SEPARATOR_LINE, Line, split_rows
+from sitesift.crawler.lists.delimited import DELIMITERS, SEPARATOR_LINE, Line, refuse_overlong, split_rows
 from sitesift.crawler.lists.workbooks import sheets_in
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import read_lines
@@ -128,6 +128,7 @@ def _place(sample: Sequence[Row], header: Row | None, column: str | None, name: 
 def _cells(rows: Iterator[Row], header: Row | None, place: int, name: str) -> Iterator[Line]:
     """A row whose cell is empty is given too, so that none goes missing."""
     for row in rows:
+        refuse_overlong(row, name)
         if header and (row.number <= header.number or row.cells == header.cells):
             continue
         if header and row.filled > len(header.cells):
