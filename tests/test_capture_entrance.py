@@ -97,7 +97,10 @@ NO_GATES = {
     "sign-in": page(overlay("You must be 18.", "Enter", more="<a href=/new>Register</a>", style="")),
     "fixed-site": overlay(f"{CONTENT} You must be 18.", "Enter", more="<a href=/a>menu</a> " * 20),
 }
-SHUT = f"<main hidden>{CONTENT}</main>" + overlay(AGE, "Enter", more="<select><option>1990</select>")
+SHUT = {
+    name: f"<main hidden>{CONTENT}</main>" + overlay(AGE, "Enter", more="<select></select>", style=style)
+    for name, style in (("shut-overlay", COVER), ("shut-page", ""))
+}
 
 
 @pytest.fixture(scope="module")
@@ -109,8 +112,7 @@ def visits():
     assets = {"/content": CONTENT, "/admit": redirect("/inside", **{"Set-Cookie": "adult=1"})}
     with Site(framed, "127.0.0.2") as other, Site(assets | {"/inside": own_page("")}) as site:
         listed = PASSABLE | NO_GATES | {name: page(CONTENT + gate) for name, gate in UNPRESSABLE.items()}
-        listed |= {
-            "shut": SHUT,
+        listed |= SHUT | {
             "stuck": page(CONTENT + overlay(AGE, "Yes")),
             "doorway": page(CONTENT + overlay(AGE, "Yes", f"location = '{OTHER}/away'")),
             "dead-end": page(f"{AGE} <a href=/missing>Enter</a>"),
@@ -170,8 +172,9 @@ def test_a_button_that_leads_nowhere_is_no_dead_end_of_the_page(visits):
     assert (capture.dead_end, capture.document.visible_text) == (None, f"{PROSE} {AGE} Enter")
 
 
-def test_behind_a_shut_gate_the_hidden_text_is_the_site(visits):
-    document = visits[0]["shut"].document
+@pytest.mark.parametrize("name", SHUT)
+def test_behind_a_shut_gate_the_hidden_text_is_the_site(visits, name):
+    document = visits[0][name].document
     assert SITE.strip() in document.visible_text
     assert [link.folded for link in document.links] == [True]
 

@@ -26,7 +26,7 @@ def screen_of(profile: Profile) -> dict[str, Any]:
 
 def emulation_of(profile: Profile, version: str) -> dict[str, dict[str, Any]]:
     """Commands for a tab. A screenshot lays the page out by its own session's screen, not the context's."""
-    screen = {"width": PHONE_WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": True}
+    screen: dict[str, Any] = {"width": PHONE_WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": True}
     if profile is not Profile.PHONE:
         screen |= {"width": WIDTH, "screenWidth": WIDTH, "screenHeight": HEIGHT}
         screen |= {"mobile": False, "dontSetVisibleSize": True, "screenOrientation": LANDSCAPE}

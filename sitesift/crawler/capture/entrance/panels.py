@@ -7,7 +7,7 @@ from playwright.async_api import CDPSession
 
 from sitesift.crawler.capture.entrance import words
 from sitesift.crawler.capture.frames import Frame
-from sitesift.crawler.capture.reading import HEIGHT, WIDTH, Reading
+from sitesift.crawler.capture.reading import HEIGHT, THIN_TEXT, WIDTH, Reading
 from sitesift.crawler.capture.scripts import call, source_of
 from sitesift.crawler.urls import host_of, site_of
 
@@ -50,8 +50,8 @@ class Entrance:
     topic: str
     panel: Panel
     button: Control | None
-    alone: bool
-    """The page shows next to nothing else."""
+    keeps_back: bool
+    """Most of the page is hidden."""
     in_the_way: bool
     """It is an overlay that the screenshot is better without."""
 
@@ -101,7 +101,10 @@ def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
         return None
     if any(words.invites_to_join(control.label) for control in panel.controls):
         return None
-    alone = len(document.visible_text) - panel.length < LITTLE
+    shown_behind = len(document.visible_text) - panel.length
+    hidden = len(document.hidden_text) + sum(len(link.text) for link in document.links if link.hidden)
+    alone = shown_behind < LITTLE
+    keeps_back = hidden > max(shown_behind, THIN_TEXT) and (alone or topic == "age")
     pictures_behind = len(document.pictures) - panel.pictures
     is_bare = len(panel.controls) <= MAX_CONTROLS
     buttons = [
@@ -113,7 +116,7 @@ def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
         if is_bare or words.states_an_age(control.label) or (panel.group and topic != "age")
     ]
     if not panel.group:
-        is_gate = bool(buttons)
+        is_gate = bool(buttons) or (topic == "age" and is_bare and hidden > panel.length)
     elif panel.share >= BLOCKING_SHARE or (alone and pictures_behind <= 0):
         is_gate = bool(buttons) or is_bare
     else:
@@ -121,7 +124,7 @@ def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
     # An overlay stays if it has more to photograph than the page under it.
     hides_more = pictures_behind > panel.pictures or not (panel.pictures or alone)
     button = next(iter(buttons), None)
-    return Entrance(topic, panel, button, alone, bool(panel.group) and hides_more) if is_gate else None
+    return Entrance(topic, panel, button, keeps_back, bool(panel.group) and hides_more) if is_gate else None
 
 
 def _buttons(panel: Panel, topic: str, sites: set[str]) -> Iterator[Control]:

@@ -60,11 +60,10 @@ class Passage:
         if entrance.in_the_way:
             tab.navigation.notes.append(f"took away the overlay of {name}")
             await tab.insist(lambda: call(tab.session, panel.frame.world, SCRIPT, "lift", panel.group))
-            return True
-        self._kept_out = entrance.alone and len(reading.document.hidden_text) >= LITTLE
-        if self._kept_out:
+        if entrance.keeps_back:
             tab.navigation.notes.append(f"read the text that {name} keeps hidden")
-        return self._kept_out
+            self._kept_out = True
+        return entrance.in_the_way or entrance.keeps_back
 
     async def _press(self, button: Control, sites: set[str]) -> None:
         tab, navigation = self._tab, self._tab.navigation
