@@ -13,7 +13,8 @@ REMINDER_SECONDS = 600
 class Pause:
     def __init__(self) -> None:
         self.cause: str | None = None
-        self._until = self._said_at = -inf
+        self._until = -inf
+        self._said_at: dict[str, float] = {}
 
     @property
     def holds(self) -> bool:
@@ -21,13 +22,14 @@ class Pause:
 
     def begin(self, cause: str) -> None:
         now = monotonic()
-        if not self.cause or now - self._said_at > REMINDER_SECONDS:
+        gist = cause.partition(";")[0]  # The rest may be a countdown.
+        if now - self._said_at.get(gist, -inf) > REMINDER_SECONDS:
             logger.warning("paused: %s. No site is blamed; trying again every %d s", cause, PAUSE_SECONDS)
-            self._said_at = now
+            self._said_at[gist] = now
         self.cause, self._until = cause, now + PAUSE_SECONDS
 
     def end(self, quiet_for: float = 0) -> None:
         """Visits that were open when it began prove nothing."""
         if self.cause and monotonic() >= self._until + quiet_for:
-            self.cause = None
+            self.cause, self._said_at = None, {}
             logger.warning("going on after the pause")
