@@ -78,12 +78,13 @@ def _unambiguous(url: SecretStr) -> SecretStr:
 
 
 def _redis(url: SecretStr) -> SecretStr:
-    if not re.fullmatch(
-        r"rediss?://([^@/?#]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\d*)?(\?ssl_[^@]*)?",
+    parts = re.fullmatch(
+        r"rediss?://([^]@/?#[]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?(/\d*)?(\?ssl_[^@]*)?",
         url.get_secret_value(),
-    ):
+    )
+    if not parts or int(parts["port"] or 0) >= 2**16:
         raise ValueError(
-            "expected redis://:password@host:6379/0, with any @ / ? or # in the password escaped"
+            "expected redis://:password@host:6379/0, with any @ / ? # [ or ] in the password escaped"
         )
     return url
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -97,12 +98,26 @@ def test_a_librarys_message_and_traceback_are_logged_without_it(formatter):
 
 @asynchronous
 async def test_the_key_in_a_resolvers_url_is_not_quoted():
-    resolver = Resolver([f"https://127.0.0.1:{await closed_port()}/{MARKER}"], 5)
+    resolver = Resolver([f"https://127.0.0.1:{await closed_port()}/{MARKER}"], 1)
     with pytest.raises(DialError) as failure:
         await resolver.resolve("a.test")
     with pytest.raises(SitesiftError) as complaint:
         await resolver.check()
     assert MARKER not in f"{failure.value} {complaint.value}"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"SITESIFT_BROKER_URL": f"redis://:[{MARKER}]@127.0.0.1/0"},
+        {"SITESIFT_BROKER_URL": f"redis://:{MARKER}@127.0.0.1:99999/0"},
+        {"SITESIFT_DATABASE_URL": f"sqlite://{LOGIN}host/file.db"},
+    ],
+)
+def test_a_url_that_a_library_would_choke_on_is_refused_without_it(setting):
+    with patch.dict(os.environ, setting):
+        output = command("status").output
+    assert output.startswith("Error: ") and MARKER not in output
 
 
 def test_other_users_cannot_read_it_in_the_arguments(start_sitesift):

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 
 ERRNOS = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT}
-# The browser keeps its shared memory in the temporary folder, and a tab that gets none crashes.
-MIN_TEMPORARY_MB = 64
+# For the browser's profile. Some builds keep their shared memory there too, and crash without it.
+MIN_TEMPORARY_MB = 2
 MIN_DESCRIPTORS = 32
 
 

@@ -39,7 +39,7 @@ def database_url(settings: Settings) -> URL:
         raise SitesiftError("the database URL must look like postgresql://user:password@host/name") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         return url.set(drivername="postgresql+psycopg2")
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+    if url.get_backend_name() != "sqlite" or url.host or url.database in (None, "", ":memory:"):
         raise SitesiftError("the database must be PostgreSQL or an SQLite file")
     return url
 

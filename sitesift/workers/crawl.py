@@ -118,9 +118,8 @@ class QueueFeed:
         """With no cause, the fault has cleared since."""
         if cause:
             self._wait_for(cause)
-        self._shift.settle(
-            [job], lambda connection: give_back(connection, job, PAUSE_SECONDS if cause else 0)
-        )
+        delay = PAUSE_SECONDS if cause else 0
+        self._shift.settle([job], lambda connection: give_back(connection, job, delay), done=False)
 
     def latest_answers(self) -> list[tuple[str, str]]:
         return transact(self._shift.engine, latest_answers)

@@ -69,12 +69,12 @@ class Shift:
         self._held.update(dict.fromkeys(jobs, time.monotonic()))
         return jobs
 
-    def settle(self, jobs: list[Job], work: Callable[[Connection], object]) -> None:
+    def settle(self, jobs: list[Job], work: Callable[[Connection], object], done: bool = True) -> None:
         """Runs the transaction that ends this worker's hold on the jobs."""
         transact(self.engine, work)
         for job in jobs:
             del self._held[job]
-        self._done += len(jobs)
+        self._done += len(jobs) if done else 0
 
     def _keep_beating(self) -> None:
         beat_at = steady_since = time.monotonic()
