@@ -74,10 +74,13 @@ class Postgres(Server):
     def create_database(self, name: str | None = None) -> str:
         """Returns its URL."""
         name = name or f"sitesift_{secrets.token_hex(6)}"
+        self.administer(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def administer(self, statement: str) -> None:
         with closing(psycopg2.connect(self.url())) as admin:
             admin.autocommit = True
-            admin.cursor().execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+            admin.cursor().execute(statement)
 
     def psql(self, *arguments: str, **variables: str) -> bytes:
         login = f"host=127.0.0.1 port={self.port} user={self.superuser} dbname=postgres"

@@ -15,6 +15,8 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066
 
 def printable(text: str) -> str:
     """The escapes are JSON's, so that this is also safe to apply to a line of JSON."""
+    if text.isprintable():  # Three times as quick, and it is asked of every cell of an export.
+        return text
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

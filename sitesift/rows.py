@@ -19,11 +19,8 @@ Rows = Iterable[Sequence[Any]]
 def _plain(value: Any) -> Any:
     """What JSON has no type for."""
     if isinstance(value, datetime):
-        return (
-            (value if value.tzinfo else value.replace(tzinfo=UTC))
-            .astimezone(UTC)
-            .strftime("%Y-%m-%dT%H:%M:%SZ")
-        )
+        in_utc = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        return in_utc.isoformat(timespec="seconds") + "Z"
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Decimal):
@@ -39,7 +36,9 @@ def as_text(value: Any) -> str:
         return printable(value)
     if value is None:
         return ""
-    if isinstance(value, bool | int | float | list | tuple | dict):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float | list | tuple | dict):
         return printable(to_json(value))
     return printable(str(_plain(value)))
 
@@ -52,8 +51,10 @@ def jsonl_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
 
 def csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
     def cell(value: Any) -> str:
-        text = as_text(value)
-        return f"'{text}" if isinstance(value, str) and text.lstrip().startswith(FORMULA_STARTS) else text
+        if not isinstance(value, str):
+            return as_text(value)
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
     echo = SimpleNamespace(write=str)  # `writerow` returns what `write` does.
     # A spreadsheet set to semicolons would start a new cell, and so a formula, inside an unquoted one.
@@ -61,4 +62,4 @@ def csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
     quoting = csv.writer(echo, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in chain([columns], rows):
         cells = [cell(value) for value in row]
-        yield (quoting if any(";" in text for text in cells) else writer).writerow(cells)
+        yield (quoting if ";" in "".join(cells) else writer).writerow(cells)

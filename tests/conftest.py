@@ -1,6 +1,7 @@
 """Fixtures for every test: an isolated environment, both databases, and the real command."""
 
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 from scripts.servers import Postgres, Redis
 from sitesift.db.engine import open_database
-from sitesift.settings import PREFIX, load_settings
+from sitesift.settings import PREFIX, Settings, load_settings
 
 COMMAND = (sys.executable, "-m", "sitesift")
 COMMAND_TIMEOUT = 300
@@ -70,12 +71,37 @@ def redis_server(tmp_path, monkeypatch):
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    open_database(Settings(home=folder)).dispose()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgresql_server):
+    open_database(Settings(database_url=postgresql_server.create_database("migrated"))).dispose()
+    return "migrated"
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, monkeypatch):
-    """Points the settings at an empty database of each kind in turn, and returns the kind."""
-    if request.param == "postgresql":
-        monkeypatch.setenv("SITESIFT_DATABASE_URL", request.getfixturevalue("new_postgresql_database")())
-    return request.param
+def database(request, home, monkeypatch):
+    """Points the settings at an empty database of each kind in turn, and gives the kind.
+
+    For `engine` it is a copy of a migrated one, which is quicker than to migrate.
+    """
+    with_schema = "engine" in request.fixturenames
+    if request.param == "sqlite":
+        if with_schema:
+            request.getfixturevalue("migrated_sqlite").copy(home)
+        yield request.param
+        return
+    server, name = request.getfixturevalue("postgresql_server"), f"test_{secrets.token_hex(6)}"
+    template = request.getfixturevalue("migrated_postgresql") if with_schema else "template1"
+    server.administer(f"CREATE DATABASE {name} TEMPLATE {template}")
+    monkeypatch.setenv("SITESIFT_DATABASE_URL", server.url(name))
+    yield request.param
+    server.administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from unittest.mock import patch
 
 import pytest
-from click.testing import CliRunner
 from queueing import GAMBLING, NORMAL, PAGE, Queue
 
-from sitesift.cli import main
 from sitesift.db import captures
 from sitesift.db.allowed import add_allowed
 from sitesift.db.engine import open_database
@@ -90,12 +87,6 @@ def crawl_fixture(request, tmp_path_factory, monkeypatch):
 
 
 on_sqlite = pytest.mark.parametrize("crawl", ["sqlite"], indirect=True)
-
-
-def command(*arguments):
-    """Runs it in this process, which saves the imports."""
-    with patch("logging.basicConfig"), patch("signal.signal"):  # They would outlast the test.
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def twins(*hosts):

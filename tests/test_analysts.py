@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 import psycopg2
 import pytest
 from alembic import command
+from commands import command as run_command
 from history import write_history
 from queueing import Queue
 from sqlalchemy import event, inspect, make_url
@@ -55,18 +56,20 @@ def engine(admin, monkeypatch):
     engine.dispose()
 
 
-def test_from_adding_to_removing(engine, name, sitesift, monkeypatch):
+def test_from_adding_to_removing(engine, name, monkeypatch):
     write_history(engine)
-    first = sitesift("db", "add-analyst", name).stdout.strip()
+    first = run_command("db", "add-analyst", name).stdout.strip()
     with monkeypatch.context() as patch:
         patch.setenv("SITESIFT_DATABASE_URL", first)
-        assert sitesift("sql", "SELECT host FROM findings", "--format=csv").stdout == "host\nschool.example\n"
+        assert (
+            run_command("sql", "SELECT host FROM findings", "--format=csv").stdout == "host\nschool.example\n"
+        )
     with closing(psycopg2.connect(first)) as session:
-        second = sitesift("db", "reset-analyst", name).stdout.strip()
+        second = run_command("db", "reset-analyst", name).stdout.strip()
         with pytest.raises(psycopg2.OperationalError):
             session.cursor().execute("SELECT pg_sleep(5)")
     assert run(second, "SELECT count(*) FROM findings") == [(1,)]
-    assert sitesift("db", "remove-analyst", name).returncode == 0
+    assert run_command("db", "remove-analyst", name).exit_code == 0
     for url in (first, second):
         with pytest.raises(psycopg2.OperationalError, match="password authentication failed"):
             psycopg2.connect(url)

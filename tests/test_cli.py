@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from commands import command
 
 from sitesift.cli import main
 
@@ -57,22 +58,20 @@ def test_the_doc_has_every_command():
     assert [name for name in main.commands if f"| `{name}" not in doc] == []
 
 
-def test_home_may_come_before_or_after_the_command(sitesift, home, tmp_path):
-    sitesift("--home", tmp_path, "queue", "tea.example")
-    assert (
-        sitesift("sql", "SELECT url FROM sites", "--home", tmp_path).stdout == "url\nhttps://tea.example/\n"
-    )
+def test_home_may_come_before_or_after_the_command(home, tmp_path):
+    command("--home", tmp_path, "queue", "tea.example")
+    assert command("sql", "SELECT url FROM sites", "--home", tmp_path).stdout == "url\nhttps://tea.example/\n"
     assert not home.exists()
 
 
-def test_a_bad_command_line_is_quoted_safely(sitesift):
-    result = sitesift("status", "\x1b]0;x\x07")
-    assert result.returncode == 2
+def test_a_bad_command_line_is_quoted_safely():
+    result = command("status", "\x1b]0;x\x07")
+    assert result.exit_code == 2
     assert not UNSAFE.search(result.stderr)
 
 
-def test_a_group_without_a_command_shows_its_help(sitesift):
-    assert "\nCommands:\n" in sitesift("classify").stderr
+def test_a_group_without_a_command_shows_its_help():
+    assert "\nCommands:\n" in command("classify").stderr
 
 
 @pytest.mark.parametrize("name", ["proxy", "resolver"])
@@ -117,9 +116,9 @@ def test_classify_text_gives_back_each_input(sitesift):
     assert not UNSAFE.search(result.stdout)
 
 
-def test_classify_text_names_a_missing_file(sitesift):
-    result = sitesift("classify", "text", "absent.txt")
-    assert (result.returncode, result.stderr) == (
+def test_classify_text_names_a_missing_file():
+    result = command("classify", "text", "absent.txt")
+    assert (result.exit_code, result.stderr) == (
         1,
         "Error: cannot read absent.txt: No such file or directory\n",
     )

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import openpyxl
 import pytest
+from commands import command
 
 A, B, C = "https://tea.example/", "https://jam.example/", "https://oat.example/"
 SHEET = [["Reports, week 9"], [], ["No", "Web address", "Desk"], [1, A, "north"], [2, "jam.example", "south"]]
@@ -49,7 +50,7 @@ def dump(home):
 
 
 @pytest.mark.parametrize("kind", LISTS)
-def test_a_dry_run_leaves_nothing_and_foretells_the_real_run(sitesift, home, tmp_path, kind):
+def test_a_dry_run_leaves_nothing_and_foretells_the_real_run(home, tmp_path, kind):
     content, expected = LISTS[kind]
     path = tmp_path / "list"
     if kind == "xlsx":
@@ -59,34 +60,34 @@ def test_a_dry_run_leaves_nothing_and_foretells_the_real_run(sitesift, home, tmp
         book.save(path)
     else:
         path.write_bytes(content)
-    dry = rows(sitesift("queue", path, "--dry-run", "--format=jsonl"))
+    dry = rows(command("queue", path, "--dry-run", "--format=jsonl"))
     assert not home.exists()
     assert [row["url"] if row["outcome"] == "queued" else row["outcome"] for row in dry] == expected
     assert all(row["line"] and row["reason"] for row in dry if row["outcome"] != "queued")
-    assert rows(sitesift("queue", path, "--format=jsonl")) == dry
+    assert rows(command("queue", path, "--format=jsonl")) == dry
     assert sorted(stored(home)) == sorted(url for url in expected if "://" in url)
 
 
-def test_a_dry_run_sees_the_queue_and_does_not_change_it(sitesift, home):
-    sitesift("queue", A)
+def test_a_dry_run_sees_the_queue_and_does_not_change_it(home):
+    command("queue", A)
     before = dump(home)
-    dry = rows(sitesift("queue", A, B, "--priority=9", "--dry-run", "--format=jsonl"))
+    dry = rows(command("queue", A, B, "--priority=9", "--dry-run", "--format=jsonl"))
     assert [row["outcome"] for row in dry] == ["duplicate", "queued"]
     assert dump(home) == before
-    assert rows(sitesift("queue", A, B, "--format=jsonl")) == dry
+    assert rows(command("queue", A, B, "--format=jsonl")) == dry
 
 
 @pytest.mark.parametrize("flags", [["--dry-run"], []])
-def test_a_web_page_is_not_a_list(sitesift, tmp_path, flags):
+def test_a_web_page_is_not_a_list(tmp_path, flags):
     (tmp_path / "list.txt").write_text(f"<!DOCTYPE html>\n<html><a href='{A}'>Log in</a></html>")
-    result = sitesift("queue", tmp_path / "list.txt", *flags)
-    assert (result.returncode, result.stdout) == (1, "")
+    result = command("queue", tmp_path / "list.txt", *flags)
+    assert (result.exit_code, result.stdout) == (1, "")
     assert "list.txt is a web page, not a list" in result.stderr
 
 
-def test_a_missing_file_is_refused_first(sitesift, home):
-    result = sitesift("queue", A, "absent.txt")
-    assert (result.returncode, stored(home)) == (1, [])
+def test_a_missing_file_is_refused_first(home):
+    result = command("queue", A, "absent.txt")
+    assert (result.exit_code, stored(home)) == (1, [])
     assert result.stderr == "Error: absent.txt: no such file or folder, and not a URL either\n"
 
 

@@ -4,8 +4,8 @@ import json
 from urllib.parse import urlsplit
 
 from cloakers import serving_cloakers
+from commands import command
 from consoles import serving
-from exporting import command
 
 from sitesift.db.engine import open_database
 from sitesift.settings import load_settings

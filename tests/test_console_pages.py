@@ -71,6 +71,16 @@ def test_review_by_keyboard(console, page):
     assert console.labels() == {}
 
 
+def test_findings_are_dismissed_and_come_back_with_undo(console, page):
+    finding = Finding("hidden_link", Label.GAMBLING, "slot", "https://b.example/", "tiny")
+    page.goto(f"{console.address}/sites/{console.show('school', replace(NORMAL, findings=(finding,)))}")
+    page.get_by_role("button", name="Not hacked").click()
+    expect(page.locator("#history")).to_contain_text("person, not hacked")
+    assert console.sql("SELECT url FROM tampered_sites") == []
+    press(page, "u")
+    expect(page.locator("#findings")).to_contain_text("slot")
+
+
 def test_a_blurred_screenshot_is_fetched_only_when_asked_for(console, page):
     site = console.show("adult", replace(SURE, label=Label.PORN))
     original = page_like("adult").screenshot

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 import manual
 import pytest
+from commands import command
 from conftest import COMMAND
 from demo_web import LABELS, URLS, demo_web
-from exporting import command
 
 from sitesift.cli import main
 from sitesift.models.pretrained import Pretrained

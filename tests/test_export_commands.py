@@ -7,7 +7,8 @@ from dataclasses import replace
 from zipfile import ZipFile
 
 import pytest
-from exporting import PORN, command, crawl_fixture, on_sqlite, twins  # noqa: F401
+from commands import command
+from exporting import PORN, crawl_fixture, on_sqlite, twins  # noqa: F401
 from queueing import GAMBLING
 
 from sitesift.db import results

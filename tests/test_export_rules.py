@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, command, crawl_fixture, twins  # noqa: F401
+from commands import command
+from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, crawl_fixture, twins  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from queueing import GAMBLING, NORMAL

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from commands import command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
@@ -79,7 +80,7 @@ def test_an_import_replaces_a_persons_label_only_when_told_to(queue):
     assert counted(queue) == {"normal": 1}
 
 
-def test_every_line_of_an_import_has_an_outcome_and_an_export_reads_back(sitesift, tmp_path):
+def test_every_line_of_an_import_has_an_outcome_and_an_export_reads_back(tmp_path):
     lines = {
         "Reported in May": "skipped",
         " Group ;LABEL;URL": "skipped",
@@ -92,18 +93,18 @@ def test_every_line_of_an_import_has_an_outcome_and_an_export_reads_back(sitesif
         ";normal;": "rejected",
         ";normal;file:///never/scanned.html": "rejected",
     }
-    result = sitesift("label", "import", "-", "--format=jsonl", input="\r\n".join(lines).encode("utf-16"))
+    result = command("label", "import", "-", "--format=jsonl", input="\r\n".join(lines).encode("utf-16"))
     assert [json.loads(row)["outcome"] for row in result.stdout.splitlines()] == list(lines.values())
-    assert sitesift("label", "set", "c.example", "Normal", "--no-queue").returncode == 0
-    assert sitesift("sql", "SELECT list, to_capture FROM queue_status", "--format=csv").stdout.endswith(
+    assert command("label", "set", "c.example", "Normal", "--no-queue").exit_code == 0
+    assert command("sql", "SELECT list, to_capture FROM queue_status", "--format=csv").stdout.endswith(
         "input,1\n"
     )
-    exported = sitesift("label", "export").stdout
+    exported = command("label", "export").stdout
     assert [row[:4] for row in csv.reader(io.StringIO(exported))][1:] == [
         [URL, "gambling", "'=ring", "import"],
         ["https://c.example/", "normal", "", "person"],
     ]
-    assert "2 unchanged" in sitesift("label", "import", "-", input=exported).stderr
+    assert "2 unchanged" in command("label", "import", "-", input=exported).stderr
 
 
 def test_a_workbook_and_a_file_without_a_header(tmp_path):

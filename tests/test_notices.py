@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from exporting import HACKED, command, crawl_fixture, on_sqlite  # noqa: F401
+from commands import command
+from exporting import HACKED, crawl_fixture, on_sqlite  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from queueing import NORMAL, PAGE
@@ -29,6 +30,29 @@ def test_each_hacked_site_has_one_until_it_is_cleaned_or_overruled(crawl):
     crawl.label("https://operator.example/", Label.GAMBLING)
     found = {victim.name: len(victim.pages) for victim in each_victim(crawl.engine)}
     assert found == {"a.wordpress.com": 1, "b.wordpress.com": 1, "school.example": 2, "town.example": 1}
+
+
+def test_dismissed_findings_stay_away_and_new_ones_count(crawl):
+    def reported():
+        noticed = [victim.name for victim in each_victim(crawl.engine)]
+        assert noticed == crawl.column("SELECT host FROM tampered_sites")
+        assert len(noticed) == len(crawl.standing(url))
+        return crawl.column("SELECT text FROM findings ORDER BY text")
+
+    url, pills = "https://school.example/", Finding("title", Subject.OTHER, "pills", "", None)
+    crawl.visit(url, HACKED)
+    crawl.label(url, Label.NORMAL)
+    assert reported() == ["slot"]
+    assert "dismissed: 1" in command("label", "dismiss", "school.example").stderr
+    assert reported() == []
+    assert "it has no findings" in command("label", "dismiss", url).stderr
+    crawl.fail(url)
+    crawl.visit(url, HACKED)
+    assert reported() == []
+    crawl.visit(url, replace(HACKED, findings=(*HACKED.findings, pills)))
+    assert reported() == ["pills"]
+    crawl.label(url, None)
+    assert reported() == ["pills", "slot"]
 
 
 @on_sqlite

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from commands import command
 from queueing import queue_fixture, urls  # noqa: F401
 
 from sitesift.errors import SitesiftError
@@ -70,9 +71,9 @@ def test_exactly_one_statement(queue):
             queue.sql(query)
 
 
-def test_a_mistake_gives_one_line(database, sitesift):
-    result = sitesift("sql", "SELECT authorized FROM labelled_sites")
+def test_a_mistake_gives_one_line(database):
+    result = command("sql", "SELECT authorized FROM labelled_sites")
     (message,) = result.stderr.splitlines()
     assert message.startswith("Error: the query failed: ")
     assert "authorized" in message
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.exit_code, result.stdout) == (1, "")

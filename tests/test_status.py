@@ -7,6 +7,7 @@ import pty
 import signal
 from datetime import UTC, datetime, timedelta
 
+from commands import command
 from queueing import Queue, urls
 from sqlalchemy import update
 from watching import MARKUP, busy_queue, check_in, postgresql_only, sqlite_only, stopped
@@ -63,19 +64,19 @@ def test_the_rate_is_of_the_last_minute(engine, monkeypatch):
 
 
 @sqlite_only
-def test_each_format(engine, sitesift):
+def test_each_format(engine):
     busy_queue(engine)
-    table = sitesift("status")
+    table = command("status")
     assert "4 to capture, 1 to analyse, 3 done" in table.stdout
     assert "failures  1 dns_error" in table.stdout
     assert "\x1b" not in table.stdout
     assert "--role analyse" in table.stderr
 
-    rows = list(csv.reader(sitesift("status", "--format=csv").stdout.splitlines()))
+    rows = list(csv.reader(command("status", "--format=csv").stdout.splitlines()))
     assert rows[0] == ["list", "to_capture", "to_analyse", "done", "results"]
     assert [row[1:4] for row in rows[1:]] == [["4", "1", "0"], ["0", "0", "3"]]
 
-    whole = json.loads(sitesift("status", "--full", "--format=jsonl").stdout)
+    whole = json.loads(command("status", "--full", "--format=jsonl").stdout)
     assert (whole["missing_roles"], whole["failures"]) == (["analyse"], {"dns_error": 1})
     assert MARKUP in {worker["node"] for worker in whole["workers"]}
     assert whole["lists"][0] == {"list": MARKUP, "to_capture": 4, "to_analyse": 1, "done": 0, "results": {}}

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from exporting import DAY, HACKED, PORN, QUEUED, command, crawl_fixture, on_sqlite, twins  # noqa: F401
+from commands import command
+from exporting import DAY, HACKED, PORN, QUEUED, crawl_fixture, on_sqlite, twins  # noqa: F401
 from history import add_model
 from queueing import GAMBLING, NORMAL
 from sqlalchemy import Connection, insert

@@ -26,12 +26,11 @@ def allow() -> None:
 def add(names: Sequence[str], note: str) -> None:
     """Allow each NAME, its www. twin and every name below it. A URL stands for its host."""
     from sitesift.db.allowed import add_allowed
-    from sitesift.db.engine import open_database
     from sitesift.db.transactions import transact
     from sitesift.exports.allowing import name_to_allow
 
     hosts = list(map(name_to_allow, names))
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
     for host in hosts:
         transact(engine, partial(add_allowed, name=host, note=note))
         say(f"Allowed: {host}, and every name below it")
@@ -65,12 +64,11 @@ def import_names(file: str, note: str, style: str) -> None:
 def remove(names: Sequence[str]) -> None:
     """Take each NAME off the allow list."""
     from sitesift.db.allowed import remove_allowed
-    from sitesift.db.engine import open_database
     from sitesift.db.transactions import transact
     from sitesift.exports.allowing import name_to_allow
 
     hosts = list(dict.fromkeys(map(name_to_allow, names)))
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
     missing = transact(engine, lambda c: [host for host in hosts if not remove_allowed(c, host)])
     for host in hosts:
         if host not in missing:
@@ -84,10 +82,9 @@ def remove(names: Sequence[str]) -> None:
 def list_names(style: str) -> None:
     """Print the allow list."""
     from sitesift.db.allowed import allowed_rows
-    from sitesift.db.engine import open_database
     from sitesift.db.transactions import transact
 
-    rows = transact(open_database(options.current_settings()), allowed_rows)
+    rows = transact(options.current_database(), allowed_rows)
     print_rows(style, ("name", "note", "added_at"), rows, notes=("note",))
     if not rows and style == "table":
         say("The allow list is empty.")

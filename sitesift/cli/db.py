@@ -23,11 +23,11 @@ def db() -> None:
 def migrate() -> None:
     """Create or upgrade the schema. Every other command does so too, without a word."""
     from sitesift.db import schema
-    from sitesift.db.engine import describe, open_database
+    from sitesift.db.engine import describe
     from sitesift.db.transactions import transact
 
     schema.logger.setLevel(logging.INFO)
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
     say(f"{describe(engine.url)} is up to date, at schema {transact(engine, schema.revision_of)}.")
 
 

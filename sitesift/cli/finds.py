@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitesift.cli import options
-from sitesift.cli.output import abandon_output, print_rows, say, summary
+from sitesift.cli.output import print_all_rows, print_rows, say, summary
 
 if TYPE_CHECKING:
     from sitesift.crawler.urls import Address
@@ -64,13 +64,8 @@ def print_and_queue(
             entries.extend(entries_for(number, addresses))
             yield row
 
-    rows = noted()
     try:
-        print_rows(style, columns, rows, notes)
-    except BrokenPipeError:
-        abandon_output()
-        for _ in rows:  # `| head` must still queue them all.
-            pass
+        print_all_rows(style, columns, noted(), notes)
     finally:
         _queue(intake, list_name, entries)
 

@@ -45,11 +45,26 @@ def unset(url: str) -> None:
     _grant_one(url, None, None, queue=False)
 
 
+@label.command()
+@click.argument("url")
+def dismiss(url: str) -> None:
+    """Say that URL was not hacked: label it normal, and drop its findings. New ones are still reported."""
+    from sitesift.db import dismissing
+    from sitesift.db.transactions import transact
+    from sitesift.workers.labelling import site_named, wish_for
+
+    engine, wish = options.current_database(), wish_for(url, None)
+    site_id = transact(engine, partial(site_named, wish=wish))
+    if not (site_id and (count := transact(engine, partial(dismissing.dismiss, site_id=site_id)))):
+        cause = "it has no findings" if site_id else wish.reason or "it was never scanned"
+        raise SitesiftError(f"nothing to dismiss on {wish.input[:200]!r}: {cause}")
+    say(f"{wish.url}: normal; findings dismissed: {count:,}")
+
+
 def _grant_one(url: str, given: Label | None, group: str | None, queue: bool) -> None:
-    from sitesift.db.engine import open_database
     from sitesift.workers.labelling import Fate, Labeller, wish_for
 
-    labeller = Labeller(open_database(options.current_settings()), Origin.PERSON, "command line", queue=queue)
+    labeller = Labeller(options.current_database(), Origin.PERSON, "command line", queue=queue)
     (wish,) = labeller.grant([wish_for(url, given, group)])
     if wish.outcome is Fate.REJECTED:
         raise SitesiftError(f"cannot label {wish.input[:200]!r}: {wish.reason}")
@@ -96,11 +111,10 @@ def import_labels(file: str, overwrite: bool, queue: bool, style: str) -> None:
 )
 def export(history: bool, style: str) -> None:
     """Print the real labels, in a form that `label import` reads."""
-    from sitesift.db.engine import open_database
     from sitesift.db.labels import EXPORTED, exported
     from sitesift.db.transactions import transact
 
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
 
     def rows() -> Iterator[Sequence[Any]]:
         after = 0

@@ -1,8 +1,6 @@
 """Options that several commands share."""
 
-import re
 from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,55 +9,24 @@ import click
 from sitesift.logs import configure_logging
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
 from sitesift.records import (
-    DISCOVERY_BUDGET,
-    HIGHEST_PRIORITY,
-    LOWEST_PRIORITY,
-    MAX_AGE_DAYS,
-    MAX_BUDGET,
-    MAX_DEPTH,
     PAGE,
 )
 
 if TYPE_CHECKING:
-    from sitesift.db.enqueue import Order
+    from sqlalchemy import Engine
+
     from sitesift.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-class Duration(click.ParamType[timedelta]):
-    name = "duration"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
-        units = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-        match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) *([smhdw]|(?:sec|min|hour|day|week)s?)?", value.lower())
-        if not match:
-            self.fail(f"{value!r} is not a duration such as 90m, 12h or 7d", param, ctx)
-        return timedelta(**{units[(match[2] or "d")[0]]: float(match[1])})
-
-
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
         return command
 
     return decorate
-
-
-def take_order(flags: dict[str, Any], *, dry_run: bool = False) -> Order:
-    """Takes the options of `sources` out of the flags."""
-    from sitesift.db.enqueue import Order
-
-    return Order(
-        flags.pop("list_name"),
-        flags.pop("max_age"),
-        flags.pop("priority"),
-        dry_run=dry_run,
-        all_profiles=flags.pop("profiles") == "all",
-        discover=flags.pop("discover"),
-        budget=flags.pop("discover_budget"),
-    )
 
 
 def current_settings(**flags: Any) -> Settings:
@@ -69,6 +36,14 @@ def current_settings(**flags: Any) -> Settings:
     settings = load_settings(meta.get("config"), home=meta.get("home"), **flags)
     configure_logging(structured=settings.log_format == "json")
     return settings
+
+
+def current_database() -> Engine:
+    from sitesift.db.engine import open_database
+
+    engine = open_database(current_settings())
+    click.get_current_context().call_on_close(engine.dispose)
+    return engine
 
 
 def visiting_settings(**flags: Any) -> Settings:
@@ -107,7 +82,7 @@ def _location(name: str, metavar: str, description: str) -> Decorator:
     )
 
 
-locations = _together(
+locations = together(
     _location("--home", "FOLDER", "Where the embedded database is kept."),
     _location("--config", "FILE", "Settings file.  [default: sitesift.toml in the home]"),
 )
@@ -129,7 +104,7 @@ task = click.option(
     show_default=True,
     help="What the model labels.",
 )
-material = _together(
+material = together(
     task,
     click.option("--table", metavar="FILE", help="Use a CSV or xlsx table of labelled rows, not the crawl."),
     click.option(
@@ -138,53 +113,10 @@ material = _together(
         help="Use pictures in a folder for each label (banner and spam).",
     ),
 )
-priority = click.option(
-    "--priority",
-    type=click.IntRange(LOWEST_PRIORITY, HIGHEST_PRIORITY),
-    default=0,
-    show_default=True,
-    help="Higher goes first.",
-)
-sources = _together(
-    click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
-    click.option(
-        "--list", "list_name", default="", metavar="NAME", help="Name the list.  [default: the file's name]"
-    ),
-    priority,
-    click.option(
-        "--max-age",
-        type=Duration(),
-        default=f"{MAX_AGE_DAYS}d",
-        show_default=True,
-        help="Revisit live results older than this.",
-    ),
-    click.option(
-        "--profiles",
-        type=click.Choice(["desktop", "all"]),
-        default="desktop",
-        show_default=True,
-        help="With all, also visit as a phone from a search engine and as a crawler, to find cloaking.",
-    ),
-    click.option(
-        "--discover",
-        type=click.IntRange(0, MAX_DEPTH),
-        default=0,
-        metavar="DEPTH",
-        help="Visit the sites that hacked and flagged pages link to, those of archives too.  [default: no]",
-    ),
-    click.option(
-        "--discover-budget",
-        type=click.IntRange(1, MAX_BUDGET),
-        default=DISCOVERY_BUDGET,
-        show_default=True,
-        metavar="N",
-        help="The most sites that --discover may add.",
-    ),
-)
 allow_address = click.option(
     "--allow-address", multiple=True, metavar="CIDR", help="Allow a private or loopback range. Repeatable."
 )
-visiting = _together(
+visiting = together(
     allow_address,
     click.option(
         "--resolver", multiple=True, metavar="ADDRESS", help="Name server: IP[:PORT] or an https URL."

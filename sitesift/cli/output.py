@@ -4,8 +4,9 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -33,6 +34,18 @@ def print_rows(style: str, columns: Sequence[str], rows: Rows, notes: Collection
     else:
         sys.stdout.writelines({"jsonl": jsonl_lines, "csv": csv_lines}[style](columns, rows))
     sys.stdout.flush()
+
+
+def print_all_rows(
+    style: str, columns: Sequence[str], rows: Iterator[Sequence[Any]], notes: Collection[str]
+) -> None:
+    """For rows that do work as they are made: `queue big.txt | head` must still queue it all."""
+    try:
+        print_rows(style, columns, rows, notes)
+    except BrokenPipeError:
+        abandon_output()
+        for _ in rows:
+            pass
 
 
 def abandon_output() -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sitesift.cli import options
+from sitesift.cli import options, ordering
 from sitesift.cli.output import say
 from sitesift.errors import SitesiftError
 
@@ -20,7 +20,7 @@ MAX_AGE = timedelta(days=36_500)
 
 
 @click.command()
-@click.option("--older-than", "age", type=options.Duration(), help="Captures older than this, such as 90d.")
+@click.option("--older-than", "age", type=ordering.Duration(), help="Captures older than this, such as 90d.")
 @click.option(
     "--site",
     "named",
@@ -33,7 +33,6 @@ MAX_AGE = timedelta(days=36_500)
 def purge(age: timedelta | None, named: Sequence[str], dry_run: bool, shrink: bool) -> None:
     """Delete stored screenshots, HTML and text for good. Verdicts, labels and blocklists stay."""
     from sitesift.db import purging
-    from sitesift.db.engine import open_database
     from sitesift.db.shrinking import free_space
 
     if age is None and not (named or shrink):
@@ -41,7 +40,7 @@ def purge(age: timedelta | None, named: Sequence[str], dry_run: bool, shrink: bo
     if len(named) > MAX_SITES:
         raise click.UsageError(f"at most {MAX_SITES} sites at a time")
     options.if_interrupted("Run the same command to purge the rest.")
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
     done = purging.Purged()
     if age is not None or named:
         done = purging.purge(engine, _scope(engine, age, named), dry_run=dry_run)
@@ -75,5 +74,5 @@ def _scope(engine: Engine, age: timedelta | None, named: Sequence[str]) -> Scope
         if wish.bare and wish.url.split("/", 3)[3] == "":
             hosts |= {host := host_of(wish.url), twin_of(host)}
         else:
-            urls |= {wish.url, wish.url.replace("https://", "http://", wish.bare)}
+            urls |= wish.spellings
     return Scope(None if age is None else transact(engine, moment) - min(age, MAX_AGE), hosts, urls)

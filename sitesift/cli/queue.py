@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitesift.cli import options
-from sitesift.cli.output import abandon_output, print_rows, say, summary
+from sitesift.cli import options, ordering
+from sitesift.cli.output import print_all_rows, print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
 from sitesift.crawler.capture.fonts import warn_of_missing_fonts
 
@@ -20,7 +20,7 @@ COLUMNS = ("line", "input", "outcome", "url", "reason", "source")
 
 
 @click.command()
-@options.sources
+@ordering.sources
 @click.option("--dry-run", is_flag=True, help="Show what would become of each line, and queue nothing.")
 @options.output_format
 @options.allow_address
@@ -36,7 +36,7 @@ def queue(sources: Sequence[str], dry_run: bool, style: str, **flags: Any) -> No
     from sitesift.workers.intake import Intake
     from sitesift.workers.scan import capture_archives
 
-    order = options.take_order(flags, dry_run=dry_run)
+    order = ordering.take_order(flags, dry_run=dry_run)
     settings = options.current_settings(**flags)
     if dry_run:
         settings = _without_new_database(settings)
@@ -54,15 +54,8 @@ def queue(sources: Sequence[str], dry_run: bool, style: str, **flags: Any) -> No
             if dry_run or style != "table" or entry.outcome is Outcome.REJECTED:
                 yield entry.line, entry.input, entry.outcome, entry.url, entry.reason, receipt.source
 
-    lines = rows()
     try:
-        print_rows(style, COLUMNS, lines, notes=("reason",))
-    except BrokenPipeError:
-        if dry_run:
-            raise
-        abandon_output()
-        for _ in lines:  # `queue big.txt | head` must still queue it all.
-            pass
+        (print_rows if dry_run else print_all_rows)(style, COLUMNS, rows(), notes=("reason",))
     finally:
         if outcomes:
             say(f"{'Dry run' if dry_run else 'Input'}: {summary(outcomes)}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from sitesift.cli import options
+from sitesift.cli import options, ordering
 from sitesift.cli.output import say
 from sitesift.errors import SitesiftError
 from sitesift.records import State
@@ -23,23 +23,25 @@ FAILURES = [state.value for state in State if state is not State.OK]
     help=f"Repeatable: {', '.join(FAILURES)}.  [default: crashed; for named URLs, any]",
 )
 @click.option("--list", "list_name", metavar="NAME", help="Only the URLs of this list.")
-@options.priority
+@ordering.priority
 def retry(urls: Sequence[str], states: Sequence[str], list_name: str | None, priority: int) -> None:
     """Queue again the pages that were set aside, or that failed in another way.
 
     Each keeps its present result until a worker has made a new one.
     """
     from sitesift.db import retry as failures
-    from sitesift.db.engine import open_database
     from sitesift.db.roster import live_roles
     from sitesift.db.tallies import Stage
     from sitesift.db.transactions import transact
 
     states = states or (FAILURES if urls else [State.CRASHED])
     wanted = failures.Selection(
-        [State(state) for state in states], [*map(_as_queued, urls)], list_name, priority
+        [State(state) for state in states],
+        [url for text in urls for url in _as_queued(text)],
+        list_name,
+        priority,
     )
-    engine = open_database(options.current_settings())
+    engine = options.current_database()
     stages = failures.retry_all(engine, wanted)
 
     if not stages:
@@ -52,11 +54,10 @@ def retry(urls: Sequence[str], states: Sequence[str], list_name: str | None, pri
             say("No worker is running: start `sitesift worker`, or run the scan again.")
 
 
-def _as_queued(url: str) -> str:
-    from sitesift.crawler.urls import BadAddress, parse_address
-    from sitesift.passwords import hide_passwords
+def _as_queued(text: str) -> set[str]:
+    from sitesift.workers.labelling import wish_for
 
-    try:
-        return parse_address(url).url
-    except BadAddress as error:
-        raise SitesiftError(f"{hide_passwords(url)[:100]}: {error}") from None
+    wish = wish_for(text, None)
+    if not wish.url:
+        raise SitesiftError(f"cannot retry {wish.input[:200]!r}: {wish.reason}")
+    return wish.spellings

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitesift.cli import options
+from sitesift.cli import options, ordering
 from sitesift.cli.export import say_what_waits
 from sitesift.cli.output import print_rows, say, summary
 from sitesift.cli.reading import accounted, prompt_if_typed, say_what_archives_get
@@ -24,7 +24,7 @@ FLAGS = {"needs_review": "review", "tampered": "tampered", "cloaked": "cloaked"}
 
 
 @click.command()
-@options.sources
+@ordering.sources
 @options.output_format
 @options.visiting
 def scan(sources: Sequence[str], style: str, **flags: Any) -> None:
@@ -34,7 +34,7 @@ def scan(sources: Sequence[str], style: str, **flags: Any) -> None:
     HTML (a file or a folder). Run again, the scan resumes and prints all the rows. With a broker, it waits
     for the cluster's workers.
     """
-    order = options.take_order(flags)
+    order = ordering.take_order(flags)
     options.if_interrupted("Nothing is lost: run the same command to go on.")
     settings = options.visiting_settings(**flags)
     if settings.broker_url:

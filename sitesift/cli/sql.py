@@ -14,12 +14,12 @@ from sitesift.cli.output import print_rows, say
 def sql(query: str, style: str) -> None:
     """Run one read-only SQL query.
 
-    The views are labelled_sites, tampered_sites, findings, verdict_history, queue_status and model_history.
+    The views are labelled_sites, tampered_sites, findings, visits, links, verdict_history, label_changes,
+    queue_status, label_history, pseudo_labelled_sites and model_history.
     """
-    from sitesift.db.engine import open_database
     from sitesift.db.query import run_query
 
-    with run_query(open_database(options.current_settings()), query) as (columns, rows):
+    with run_query(options.current_database(), query) as (columns, rows):
         first = list(islice(rows, 1))
         print_rows(style, columns, chain(first, rows))
     if not first and style == "table":

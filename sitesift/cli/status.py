@@ -32,11 +32,10 @@ if TYPE_CHECKING:
 def status(watch: bool, interval: int, full: bool, style: str) -> None:
     """Show how far the queue has come, who is working, and what failed."""
     from sitesift.cli.status_table import print_overview, watch_overviews
-    from sitesift.db.engine import open_database
     from sitesift.db.overview import Overview
     from sitesift.db.status import ListStatus
 
-    overviews = _overviews(open_database(options.current_settings()), interval if watch else None)
+    overviews = _overviews(options.current_database(), interval if watch else None)
     if style == "table" and watch:
         watch_overviews(overviews)
     elif style == "table":

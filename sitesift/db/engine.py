@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
@@ -95,7 +96,12 @@ def _unusable(url: URL, error: Exception) -> SitesiftError:
 
 def _create_engine(url: URL, connect_args: dict[str, Any], **pool: Any) -> Engine:
     engine = create_engine(
-        url, connect_args=connect_args, json_serializer=to_json, hide_parameters=True, **pool
+        url,
+        connect_args=connect_args,
+        json_serializer=to_json,
+        json_deserializer=from_json,
+        hide_parameters=True,
+        **pool,
     )
 
     @event.listens_for(engine, "handle_error")

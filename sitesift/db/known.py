@@ -108,13 +108,14 @@ def _sum_up(history: Sequence[AnyRow]) -> KnownPage:
     said = model_said(last)
     looked_at = given is not None and labelled_at >= last.scanned_at
     in_review = bool(said["needs_review"]) and not looked_at
+    is_dismissed = given == last.label and not last.tampered
     return page._replace(
         label=given or said["label"],
         final_url=last.final_url,
         model_label=said["label"],
         doubtful=in_review and not last.held,
         held=in_review and bool(last.held),
-        tampered=bool(said["tampered"]) and given in (None, Label.NORMAL),
+        tampered=bool(said["tampered"]) and given in (None, Label.NORMAL) and not is_dismissed,
         was_normal=any(row.label == Label.NORMAL for row in good[:-1]),
         hops=[hop["url"] for hop in last.chain or ()],
     )

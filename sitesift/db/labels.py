@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from sitesift.db.clauses import CURRENT_LABEL, CURRENT_VERDICT, AnyRow, is_latest_of
-from sitesift.db.overruling import OVERRULED, overrule
+from sitesift.db.overruling import DISMISSAL, OVERRULED, model_said, overrule
 from sitesift.db.tables import captures, jobs, labels, sides, sites, verdicts
 from sitesift.db.tallies import Changes, Stage, count
 from sitesift.db.transactions import moment
@@ -51,10 +51,12 @@ def store_labels(connection: Connection, batch: Sequence[Given], origin: Origin,
             for site_id, label, group in batch
         ],
     )
-    _overrule_verdicts(connection, {given.site_id: given.label for given in batch}, origin)
+    _overrule_verdicts(connection, {given.site_id: given.label for given in batch}, origin, source)
 
 
-def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], origin: Origin) -> None:
+def _overrule_verdicts(
+    connection: Connection, given: dict[int, Label | None], origin: Origin, source: str
+) -> None:
     """A site's latest from each archive and from its live visits: the rows that `scan` prints."""
     rows = connection.execute(
         select(*verdicts.c["id", "site_id", "is_current", "overruled", *OVERRULED], captures.c.list)
@@ -63,7 +65,8 @@ def _overrule_verdicts(connection: Connection, given: dict[int, Label | None], o
     )
     changes, updates = Changes(), []
     for row in rows:
-        updates.append({"verdict_id": row.id} | overrule(row._mapping, given[row.site_id], origin))
+        dismissed = model_said(row)["findings"] if (origin, source) == DISMISSAL else ()
+        updates.append({"verdict_id": row.id} | overrule(row._mapping, given[row.site_id], origin, dismissed))
         if row.is_current:
             changes[row.list, Stage.DONE, row.label] -= 1
             changes[row.list, Stage.DONE, updates[-1]["label"]] += 1

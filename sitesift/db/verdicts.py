@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from sitesift.db.clauses import CURRENT_VERDICT, AnyRow
+from sitesift.db.dismissing import dismissed_under
 from sitesift.db.labels import current_labels, lock_sites
 from sitesift.db.leases import held
 from sitesift.db.overruling import overrule
@@ -54,7 +55,7 @@ def _store(connection: Connection, job: AnyRow, verdict: Verdict, now: datetime,
     if fields.pop("screen_lines") is not None:
         store_screen_lines(connection, capture_id, verdict.screen_lines or ())
     if given := current_labels(connection, [job.site_id]).get(job.site_id):
-        fields |= overrule(fields, given.label, given.origin)
+        fields |= overrule(fields, given.label, given.origin, dismissed_under(connection, given))
     # A page from an archive does not retire the verdict of a live visit.
     is_current = not (current and job.archive and not current.archive)
     if is_current:

@@ -1,10 +1,11 @@
-"""The forms that give a label, and undo it."""
+"""The forms that give a label or dismiss findings, and undo that."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
+from sqlalchemy import Connection
 
-from sitesift.db import undoing
+from sitesift.db import dismissing, undoing
 from sitesift.db.browsing import Number
 from sitesift.records import Label
 from sitesift.web.database import answering_engine, write
@@ -28,6 +29,15 @@ def give_label(
     done = answer(answering_engine(request), dossier, given, whole_group=whole_group)
     acts = [*trail.undo, done.act] if done.act else trail.undo
     return _back(site_id, trail, undo=acts, spared=done.spared, more=done.more)
+
+
+@router.post("/dismiss")
+def dismiss(request: Request, site_id: Number, trail: Annotated[Trail, Query()]) -> Response:
+    def store(connection: Connection) -> str | None:
+        return undoing.last_act(connection, [site_id]) if dismissing.dismiss(connection, site_id) else None
+
+    act = write(request, store)
+    return _back(site_id, trail, undo=[*trail.undo, act] if act else trail.undo)
 
 
 @router.post("/undo")

@@ -44,6 +44,11 @@ class Wish:
     bare: bool = False
     unscanned: bool = False
 
+    @property
+    def spellings(self) -> set[str]:
+        """A bare name may have been queued with either scheme."""
+        return {self.url, self.url.replace("https://", "http://", self.bare)}
+
     def ended(self, outcome: Fate, *reasons: str | None) -> Wish:
         return replace(self, outcome=outcome, reason="; ".join(filter(None, reasons)) or None)
 
