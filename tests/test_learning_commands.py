@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from commands import command
 from queueing import NORMAL, Queue
 from test_default_recipe import invented
 
@@ -14,10 +13,10 @@ from sitesift.workers.versions import Versions
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
-def test_labels_teach_a_model_that_takes_over(engine, tmp_path):
+def test_labels_teach_a_model_that_takes_over(engine, sitesift, tmp_path):
     def rows(*arguments, **options):
-        result = command(*arguments, "--format=jsonl", **options)
-        assert result.exit_code == 0, result.stderr
+        result = sitesift(*arguments, "--format=jsonl", **options)
+        assert result.returncode == 0, result.stderr
         return [json.loads(line) for line in result.stdout.splitlines()]
 
     queue, starter = Queue(engine), Versions(engine).starter
@@ -43,8 +42,8 @@ def test_labels_teach_a_model_that_takes_over(engine, tmp_path):
     text = invented(99, Label.GAMBLING).capture.document.visible_text
     assert rows("classify", "text", "-", input=text)[0]["label"] == "gambling"
 
-    assert "macro-F1" in command("models", "show").stdout
-    assert command("models", "rollback", "--no-wait").exit_code == 0
+    assert "macro-F1" in sitesift("models", "show").stdout
+    assert sitesift("models", "rollback", "--no-wait").returncode == 0
     assert [(row["recipe"], row["is_active"]) for row in rows("models", "list")] == [
         ("starter", True),
         ("default", False),

@@ -106,9 +106,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped too.
     seconds, memory = defaultdict[str, dict[int, float]](dict), {}
     for sites in given.sites:
-        print(f"{sites:,} sites", file=sys.stderr)
         for name, spent, memory[name] in measure(given.database, sites, given.only):
             seconds[name][sites] = spent
+            print(f"{sites:,} sites, {name}: {spent:.3f} s, {memory[name]:.0f} MB", file=sys.stderr)
     print(f"{'CPU seconds, by the number of sites':52}", *(f"{n:8,}" for n in given.sites), " peak MB")
     for name, row in seconds.items():
         cells = (f"{row[sites]:8.3f}" if sites in row else " " * 8 for sites in given.sites)
