@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 import psutil
 import pytest
+from commands import command
 from crawling import page, run_crawl
-from exporting import command
 from hypothesis import given
 from hypothesis import strategies as st
 from mocks import asynchronous, closed_port

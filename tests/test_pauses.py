@@ -5,7 +5,7 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
-from exporting import command
+from commands import command
 from queueing import PAGE, Queue, urls
 from sqlalchemy import text
 from watching import sqlite_only

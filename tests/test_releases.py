@@ -5,7 +5,7 @@ import tarfile
 from zipfile import ZipFile
 
 import pytest
-from exporting import command
+from commands import command
 from queueing import Queue
 from release import ANSWERS, RELEASES
 

@@ -18,6 +18,7 @@ from sitesift.db.tallies import Stage
 from sitesift.errors import SitesiftError
 from sitesift.models.model import STARTER
 from sitesift.models.modelfile import from_bytes, read_model, to_bytes, version_of
+from sitesift.models.pretrained import Pretrained
 from sitesift.models.recipes.base import ModelFile
 from sitesift.records import Box, OcrLine, State, Verdict
 from sitesift.workers.active import ActiveAnalyser
@@ -116,7 +117,9 @@ def test_a_new_release_brings_its_starter_unless_another_model_was_promoted(scho
 def test_the_model_setting_holds_an_analyser_to_its_file(school, take_in):
     school.versions.promote(take_in(SMALL))
     school.analyser = ActiveAnalyser(
-        school.engine, school.settings.model_copy(update={"model": STARTER}), school.analyser
+        school.engine,
+        school.settings.model_copy(update={"model": STARTER}),
+        Pretrained.load(school.settings, 1),
     )
     school.crawl("casino", 1)
     assert school.sql("SELECT label, model FROM labelled_sites") == [("normal", school.versions.starter)]
