@@ -100,6 +100,26 @@ def test_a_lesser_picture_that_looks_harmless_is_skimmed_unless_it_is_plain_or_i
     assert lines_read(("SPRING TERM NEWSLETTER", "BACCARAT IN THE HALL", "WELCOME"), shaded) == 3
 
 
+def test_a_glimpse_serves_for_a_harmless_picture_but_not_for_a_pitch_or_a_users_heads(pretrained):
+    boxes = (Box(0, 400, 600, 300), Box(640, 400, 600, 300), BANNER)
+    screen = Image.new("RGB", (1280, 800), "white")
+    for box, count in zip(boxes, (4, 9, 1), strict=True):
+        stripes = Image.linear_gradient("L").point(lambda level, count=count: 120 + level * count % 256 // 2)
+        screen.paste(stripes.resize(box[2:]), box[:2])
+    capture = captured(replace(SCHOOL, pictures=tuple(map(Picture, boxes))), PITCH, screen)
+    model = Model.from_arrays(read_model().arrays)
+    hasty, careful = (
+        [
+            picture.look
+            for picture in Viewer(model, pretrained, Vocabulary(), alone=alone).see([capture])[0].pictures
+        ]
+        for alone in (True, False)
+    )
+    assert hasty[2] == careful[2]
+    assert hasty[0] != careful[0]
+    assert max(hasty[0], careful[0]) < 0
+
+
 def test_text_that_the_document_gives_is_not_read_again(judge):
     explained = Picture(BANNER, (Box(110, 115, 680, 115),))
     verdict = judge(captured(replace(SCHOOL, pictures=(explained,)), FAIR))
@@ -182,6 +202,14 @@ def test_a_picture_in_a_report_on_gambling_is_an_illustration(judge):
     )
     verdict = judge(captured(report, PITCH))
     assert (verdict.label, verdict.needs_review) == ("normal", True)
+
+
+def test_a_passing_mention_of_gambling_does_not_excuse_a_picture(judge):
+    aside = " Elsewhere: the regulator and police spoke of gambling, a spokesperson told parliament."
+    page = replace(SCHOOL, visible_text=SCHOOL.visible_text * 5 + aside, pictures=(Picture(BANNER),))
+    verdict = judge(captured(page, PITCH))
+    assert any("as news, help or research does" in reason for reason in verdict.reasons)
+    assert (verdict.label, verdict.needs_review) == ("gambling", True)
 
 
 def test_a_hacked_site_is_normal_and_tampered(judge):

@@ -19,6 +19,12 @@ def sigmoid(logits: Floats | float) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(np.divide(logits, 2)), np.float32)
 
 
+def softmax(logits: Floats) -> Floats:
+    """Of each row. Importing SciPy's would delay every scan."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
+
+
 def logit(probabilities: Floats | float, floor: float = 1e-6) -> Floats:
     clipped = np.clip(probabilities, floor, 1 - floor)
     return np.asarray(np.log(clipped / (1 - clipped)), np.float32)
@@ -102,8 +108,9 @@ class Forest:
             return False
         for _ in range(MAX_DEPTH):
             inner = nodes[(self.children[nodes] != nodes[:, None]).any(axis=1)]
-            nodes = np.unique(self.children[inner])
-        return not len(nodes)
+            if not len(nodes := np.unique(self.children[inner])):
+                return True
+        return False
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,13 @@ from sitesift.models.fusion import SeenPicture
 from sitesift.models.images.revising import Reviser, revised
 from sitesift.models.pictures import Crop, Screenshot, main_picture
 from sitesift.models.stored_lines import Readings, share_out
-from sitesift.models.views.image import CLEARLY_NOT, Looks
-from sitesift.models.views.ocr import OcrView, worth_reading
+from sitesift.models.views.image import CLEARLY_NOT, CONVINCING, Looks
+from sitesift.models.views.ocr import BRIEF, SKIM, USUAL, Effort, OcrView, worth_reading
 from sitesift.models.weighing import Weigher, tells
 from sitesift.records import Capture, FontSample, OcrLine
 
 # One picture this bad settles the page, so the rest need no OCR.
 SETTLED = 0.999
-# A harmless thumbnail is not read beside a picture that is so many times its size.
-THUMBNAIL_AREA, DWARFED = 25_000, 3
 
 
 class _Page:
@@ -74,11 +72,8 @@ class Looker:
         lines: Sequence[OcrLine] | None = None
         if capture.picture_lines is None:
             main = main_picture(page.crops)
-            harmless = [crop for crop in queue if crop is not main and _seems_harmless(crop, looks.get(crop))]
-            page.to_skim = [
-                c for c in harmless if c.area >= min(THUMBNAIL_AREA, page.crops[0].area / DWARFED)
-            ]
-            page.to_read = [crop for crop in queue if crop not in harmless]
+            page.to_skim = [c for c in queue if c is not main and _seems_harmless(c, looks.get(c))]
+            page.to_read = [crop for crop in queue if crop not in page.to_skim]
         else:
             page.known, lines = share_out(capture.picture_lines, page.crops, queue)
         if self._full_ocr:
@@ -96,16 +91,22 @@ class Looker:
         seen: dict[Crop, SeenPicture] = {}
         while queues := [queue for queue in queues if queue]:
             turn = [queue[0] for queue in queues]
-            seen |= self._weigh(dict(zip(turn, self._ocr.read_all(turn), strict=True)), looks)
+            # The look of a sure advertisement leaves its words little to prove.
+            sure = [crop for crop in turn if looks.get(crop, 0) >= CONVINCING]
+            rest = [crop for crop in turn if crop not in sure]
+            seen |= self._weigh(self._read(BRIEF, sure) | self._read(USUAL, rest), looks)
             queues = [queue[1:] for queue in queues if seen[queue[0]].odds.bad < SETTLED]
         return seen
 
     def _skim(self, pages: list[_Page], looks: Looks) -> dict[Crop, SeenPicture]:
         queues = [page.to_skim for page in pages]
         crops = [crop for queue in queues for crop in queue]
-        seen = self._weigh(dict(zip(crops, self._ocr.skim_all(crops), strict=True)), looks)
+        seen = self._weigh(self._read(SKIM, crops), looks)
         telling = [[crop for crop in queue if tells(seen[crop].text, seen[crop].words)] for queue in queues]
         return seen | self._read_in_turns(telling, looks)
+
+    def _read(self, effort: Effort, crops: Sequence[Crop]) -> Readings:
+        return dict(zip(crops, self._ocr.read_with(effort, crops), strict=True))
 
     def _weigh(self, readings: Readings, looks: Looks) -> dict[Crop, SeenPicture]:
         seen = self._weigher.weigh(readings, looks)

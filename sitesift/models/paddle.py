@@ -2,8 +2,9 @@
 
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
-from unittest.mock import MagicMock, patch
+from unittest.mock import patch
 
 import yaml
 
@@ -28,7 +29,17 @@ ENGINE = {
     "enable_mem_pattern": False,
 }
 
-_blanks = {name: MagicMock() for name in UNUSED - sys.modules.keys()}
+
+class _Blank(ModuleType):
+    """Whatever is imported from it is an empty class."""
+
+    def __getattr__(self, name: str) -> type:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return type(name, (), {})
+
+
+_blanks = {name: _Blank(name) for name in UNUSED - sys.modules.keys()}
 sys.modules.update(_blanks)
 try:
     with loading_libraries():

@@ -12,6 +12,8 @@ from sitesift.records import Label
 
 # Beside this many harmless words, bad pictures or links may be an intruder's or an advertiser's.
 OWN_SUBJECT = 60
+# A report names its subject in its heading, or this often; a short one, once in so many words.
+MENTIONS, WORDS_PER_MENTION = 3, 150
 VICTIM = "apart from what was planted in it, the page is harmless"
 
 
@@ -33,7 +35,7 @@ class Case:
     @cached_property
     def odds(self) -> Odds:
         """A bad picture may illustrate a report, or be an intruder's."""
-        excused = self.page.on_topic or (self.inspection.hides_links and self._has_own_subject)
+        excused = self._is_a_report or (self.inspection.hides_links and self._has_own_subject)
         return fuse(self.document, pool([picture.odds for picture in self.pictures]), excused=excused)
 
     def doubts(self) -> Iterator[str]:
@@ -47,6 +49,14 @@ class Case:
     @property
     def unproven(self) -> bool:
         return self.odds is self.document and self.page.leaves_unproven(self.odds.label)
+
+    @property
+    def _is_a_report(self) -> bool:
+        """A long page that names the subject in passing has no cause to show a picture of it."""
+        page = self.page
+        due = min(MENTIONS, size_of(page.whole.words) / WORDS_PER_MENTION)
+        dwells = page.heading.terms["general"] or page.whole.terms["general"].total() >= due
+        return page.on_topic and bool(dwells)
 
     @property
     def _has_own_subject(self) -> bool:

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from sitesift.models.arrays import DamagedModel, arrays_of, build, check_like
 from sitesift.models.headlines.answers import SUBJECTS, HeadlineClassifier
 from sitesift.models.headlines.features import WIDTH, features
 from sitesift.models.headlines.reading import Reader
 from sitesift.models.headlines.spelling import Spelling
-from sitesift.models.heads import Floats, Linear
+from sitesift.models.heads import Floats, Linear, softmax
 from sitesift.models.recipes.base import ModelFile
 
 
@@ -38,7 +37,7 @@ class NgramClassifier(HeadlineClassifier):
         return self._reader.read(texts)
 
     def weigh(self, readings: Sequence[str]) -> Floats:
-        return np.asarray(softmax(self.linear(features(readings)), axis=1), np.float32)
+        return softmax(self.linear(features(readings)))
 
     @cached_property
     def _reader(self) -> Reader:

@@ -28,9 +28,10 @@ class Effort(NamedTuple):
     squeeze: float
 
 
-SKIM = Effort(20_000, lambda _: 2, 0.65)
+SKIM = Effort(12_000, lambda _: 2, 0.65)
 # A banner says what it is in its largest lines; a picture of a whole page needs more.
 USUAL = Effort(100_000, lambda crop: 8 + crop.area // 30_000, 0.8)
+BRIEF = Effort(50_000, lambda crop: 5 + crop.area // 100_000, 0.8)
 EVERY_LINE = Effort(inf, lambda _: None, 1)
 
 
@@ -44,13 +45,9 @@ class OcrView:
         return self.read_all([crop], every_line=every_line)[0]
 
     def read_all(self, crops: Sequence[Crop], *, every_line: bool = False) -> list[list[OcrLine]]:
-        return self._read(crops, EVERY_LINE if every_line else USUAL)
+        return self.read_with(EVERY_LINE if every_line else USUAL, crops)
 
-    def skim_all(self, crops: Sequence[Crop]) -> list[list[OcrLine]]:
-        """The few largest lines, for about a third of the cost."""
-        return self._read(crops, SKIM)
-
-    def _read(self, crops: Sequence[Crop], effort: Effort) -> list[list[OcrLine]]:
+    def read_with(self, effort: Effort, crops: Sequence[Crop]) -> list[list[OcrLine]]:
         def read(new: list[Crop]) -> list[list[OcrLine]]:
             images, limits = [crop.image for crop in new], list(map(effort.max_lines, new))
             return self._ocr.read_all(images, limits, effort.pixels_searched, effort.squeeze)
