@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -93,7 +94,7 @@ def database(request, home, monkeypatch):
     with_schema = "engine" in request.fixturenames
     if request.param == "sqlite":
         if with_schema:
-            request.getfixturevalue("migrated_sqlite").copy(home)
+            shutil.copytree(request.getfixturevalue("migrated_sqlite"), home, dirs_exist_ok=True)
         yield request.param
         return
     server, name = request.getfixturevalue("postgresql_server"), f"test_{secrets.token_hex(6)}"
