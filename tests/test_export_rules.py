@@ -1,19 +1,22 @@
 """What a blocklist holds, what it must never hold, and what follows from a flagged page."""
 
+import sqlite3
 from dataclasses import replace
 
 import pytest
 from commands import command
-from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, crawl_fixture, twins  # noqa: F401
+from exporting import DAY, HACKED, PORN, QUEUED, UNSURE, crawl_fixture, on_sqlite, twins  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from queueing import GAMBLING, NORMAL
+from sqlalchemy import event
 
 from sitesift.exports import names
 from sitesift.exports.export import Export, Reach
 from sitesift.hosts import is_official
-from sitesift.records import Label, State
+from sitesift.records import Label, Origin, State
 from sitesift.workers.following import follow_up
+from sitesift.workers.labelling import Labeller, wish_for
 
 IN_REVIEW = "SELECT url FROM labelled_sites WHERE needs_review ORDER BY url"
 
@@ -256,3 +259,16 @@ def test_a_held_site_stays_out_until_a_person_answers_though_its_cause_is_gone(c
     assert (crawl.sql(IN_REVIEW), crawl.listed()) == ([(front,)], twins())
     crawl.label(front, "gambling")
     assert crawl.listed() == twins("casino.example")
+
+
+@on_sqlite
+def test_names_of_many_labels_do_not_break_an_export(crawl):
+    @event.listens_for(crawl.engine, "checkout")
+    def keep_to_the_usual_limit(connection, *_):  # Debian's build has a higher one.
+        connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 32_766)
+
+    hosts = [f"{'a.' * 110}s{n}.example" for n in range(300)]
+    wishes = [wish_for(host, Label.GAMBLING) for host in hosts]
+    list(Labeller(crawl.engine, Origin.IMPORT, "test", queue=False).grant(wishes))
+    crawl.allow("s0.example")
+    assert crawl.listed() == twins(*hosts[1:])

@@ -6,11 +6,19 @@ from typing import Any
 
 from sqlalchemy import ARRAY, Column, ColumnElement, Connection, Table, any_, func, insert, literal, select
 
+from sitesift.db.storable import to_json
+
+MAX_PARAMETERS = 30_000
+"""SQLite takes 32,766 in a statement."""
+
 
 def among(connection: Connection, column: Column[Any], values: Sequence[Any]) -> ColumnElement[bool]:
-    if connection.dialect.name == "sqlite":
+    """Only a binary column has a limit, MAX_PARAMETERS."""
+    if connection.dialect.name == "postgresql":
+        return column == any_(_array(column, values))
+    if len(values) <= MAX_PARAMETERS:
         return column.in_(values)
-    return column == any_(_array(column, values))
+    return column.in_(select(func.json_each(to_json(values)).table_valued("value")))
 
 
 def insert_columns(
