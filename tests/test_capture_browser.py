@@ -23,6 +23,18 @@ def test_the_crawl_goes_on_when_the_browser_is_killed(mark):
     assert crawl["next"].document.visible_text == PROSE
 
 
+def test_a_site_is_tried_again_when_the_network_process_dies():
+    def kill_network(crawler):
+        if site.hits("/stuck"):
+            for process in crawler.children(True):
+                if "network.mojom" in " ".join(process.cmdline()):
+                    process.kill()
+
+    with Site({"/stuck": NEVER}) as site:
+        capture = run_crawl({"stuck": site.url("/stuck")}, watch=kill_network)["stuck"]
+    assert (capture.state, capture.passing) == ("unreachable", True)
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "message"),
     [

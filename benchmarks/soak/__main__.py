@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 import psutil
 
+from benchmarks.hostile import STATES
 from benchmarks.hostile.server import Server
 from benchmarks.running import environment_with, require_offline
 from benchmarks.soak import sites
@@ -85,7 +86,7 @@ class Soak:
         wrong = defaultdict[bool, list[str]](list)
         for row in rows:
             if not sites.is_right(path := paths[row["url"]], row["state"], row["label"]):
-                wrong[path in sites.STATES].append(f"{row['url']} {row['state']} {row['label']}")
+                wrong[path in STATES].append(f"{row['url']} {row['state']} {row['label']}")
         early, late = (
             lasting_megabytes([each for tenth in part for each in self.tenths[tenth]] or self.tenths[0])
             for part in ((2, 3, 4), (7, 8, 9))

@@ -30,6 +30,22 @@ class BrowserLost(Exception):
     """The browser died or hung, which says nothing about the page."""
 
 
+@asynccontextmanager
+async def _while_alive(browser: Browser, seconds: float) -> AsyncIterator[asyncio.Timeout]:
+    """Playwright never answers some commands that were under way when the browser died."""
+
+    def give_up(_: Browser) -> None:
+        if not limit.expired():
+            limit.reschedule(0)
+
+    async with asyncio.timeout(seconds) as limit:
+        browser.on("disconnected", give_up)
+        try:
+            yield limit
+        finally:
+            browser.remove_listener("disconnected", give_up)
+
+
 class VisitHandler(ScrapyPlaywrightDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -52,7 +68,7 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
     async def _open_context(self, proxy_url: str, profile: Profile) -> AsyncIterator[BrowserContext]:
         async with self._tabs, self._use_browser() as browser:
             try:
-                async with asyncio.timeout(self._patience) as limit:
+                async with _while_alive(browser, self._patience) as limit:
                     context = await browser.new_context(
                         proxy={"server": proxy_url, "bypass": "<-loopback>"},
                         user_agent=identity(profile, browser.version)["userAgent"],
@@ -69,7 +85,8 @@ class VisitHandler(ScrapyPlaywrightDownloadHandler):
                         await self._close_context(context)
             except (PlaywrightError, TimeoutError) as error:
                 self._retire(browser)
-                raise BrowserLost(str(error).partition("\n")[0] or "the browser hangs") from error
+                cause = str(error).partition("\n")[0] or "the browser hangs"
+                raise BrowserLost(cause if browser.is_connected() else "the browser died") from error
             if not browser.is_connected():
                 raise BrowserLost("the browser died")
 

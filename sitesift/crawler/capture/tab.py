@@ -22,11 +22,18 @@ MAX_REFRESH_DELAY = 10
 MAX_REWRITES = 5
 NET_ERRORS = {
     "ERR_TOO_MANY_REDIRECTS": State.REDIRECT_LOOP,
-    "ERR_ABORTED": State.NOT_HTML,
     "ERR_UNSAFE_PORT": State.REFUSED,
     "ERR_TIMED_OUT": State.TIMEOUT,
 }
-PASSING_NET_ERRORS = {"ERR_CONNECTION_RESET", "ERR_CONNECTION_CLOSED", "ERR_EMPTY_RESPONSE", "ERR_TIMED_OUT"}
+# A request is aborted, or fails with no cause, when the browser's network process dies.
+PASSING_NET_ERRORS = {
+    "ERR_ABORTED",
+    "ERR_FAILED",
+    "ERR_CONNECTION_RESET",
+    "ERR_CONNECTION_CLOSED",
+    "ERR_EMPTY_RESPONSE",
+    "ERR_TIMED_OUT",
+}
 
 
 class Tab:
@@ -77,6 +84,8 @@ class Tab:
         answer = await self.session.send("Page.navigate", {"url": url, **arrival_of(self.profile)})
         if error := answer.get("errorText"):
             code = error.removeprefix("net::")
+            if code == "ERR_ABORTED" and self.navigation.page:  # The browser took it for a download.
+                raise self.navigation.failure or DialError(State.NOT_HTML, "the answer is not a page")
             state = NET_ERRORS.get(code, State.UNREACHABLE)
             raise self.navigation.failure or DialError(state, error, passing=code in PASSING_NET_ERRORS)
 
