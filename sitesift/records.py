@@ -114,6 +114,7 @@ class Job:
     crashes: int
     """Times that a worker or its browser died while holding it."""
     profile: Profile = Profile.DESKTOP
+    scripts: bool = field(default=True, compare=False)
 
 
 class Box(NamedTuple):

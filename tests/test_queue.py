@@ -114,7 +114,9 @@ def test_passing_failures_are_retried_then_recorded(queue, state, passing, visit
 def test_a_page_that_keeps_killing_the_browser_is_set_aside(queue):
     queue.add(*urls(1))
     feed = QueueFeed(Shift(queue.engine, "crawl", None), CrawlPlan(), Settings(host_delay=0), lambda: False)
-    for _ in range(leases.MAX_CRASHES):
-        feed.crashed(*feed.take(5), "the browser died")
+    for scripts in [True] * leases.MAX_CRASHES + [False]:
+        (job,) = feed.take(5)
+        assert job.scripts is scripts
+        feed.crashed(job, "the browser died")
     assert feed.take(5) == []
     assert queue.sql("SELECT state FROM labelled_sites") == [("crashed",)]

@@ -21,6 +21,7 @@ from sitesift.cli import main
 from sitesift.crawler.urls import MAX_URL_LENGTH
 from sitesift.db.captures import read_capture
 from sitesift.db.engine import open_database
+from sitesift.db.leases import MAX_CRASHES
 from sitesift.records import State
 from sitesift.settings import load_settings
 
@@ -47,11 +48,13 @@ LABELLED = {
         None,
     ),
 }
+CRASHED_BEFORE = {f"crashed-{count}": count for count in (MAX_CRASHES - 1, MAX_CRASHES, MAX_CRASHES + 1)}
 PAGES = ANSWERS | {name: case[0] for name, case in LABELLED.items()}
 PAGES |= {
     "refresh": page(head='<meta http-equiv=refresh content="0;url=/leaves">'),
     "leaves": page("<script>location = '/casino'</script>"),
     "casino": answer(CASINO),
+    **dict.fromkeys(CRASHED_BEFORE, page("<script>document.title = 'ran'</script>")),
 }
 LONG = "plain?" + os.urandom(2000).hex()  # PostgreSQL could index it if it were compressible.
 HARD_TO_STORE = [LONG, "odd-title", "odd-text", "odd-bytes", "odd-type", "goes-far", "status-huge"]
@@ -67,7 +70,7 @@ def server():
 @pytest.fixture(scope="module")
 def scans(server, tmp_path_factory, new_postgresql_database):
     """Every page on SQLite, and meanwhile those that are hard to store on PostgreSQL."""
-    lists = {"sqlite": [*HOSTILE, *LABELLED, LONG], "postgresql": HARD_TO_STORE}
+    lists = {"sqlite": [*HOSTILE, *LABELLED, LONG], "postgresql": [*HARD_TO_STORE, *CRASHED_BEFORE]}
     scans = {}
     with ExitStack() as stack:
         for kind, names in lists.items():
@@ -75,6 +78,14 @@ def scans(server, tmp_path_factory, new_postgresql_database):
             url = new_postgresql_database() if kind == "postgresql" else f"sqlite:///{home}/sitesift.db"
             settings = {"database_url": url, "allow_address": "127.0.0.1", "host_delay": "0", "retries": "0"}
             env = {f"SITESIFT_{name.upper()}": value for name, value in settings.items()}
+            engine = open_database(load_settings(database_url=url))
+            stack.callback(engine.dispose)
+            for name in CRASHED_BEFORE.keys() & names:
+                assert CliRunner().invoke(main, ["queue", url_of(server, name)], env=env).exit_code == 0
+                with engine.begin() as connection:
+                    connection.execute(
+                        text(f"UPDATE jobs SET crashes = {CRASHED_BEFORE[name]} WHERE crashes = 0")
+                    )
             process = subprocess.Popen(
                 [*COMMAND, "scan", "--format=jsonl", *(url_of(server, name) for name in names)],
                 env=os.environ | env | {"TMPDIR": str(folder)},
@@ -84,13 +95,11 @@ def scans(server, tmp_path_factory, new_postgresql_database):
                 text=True,
             )
             stack.callback(process.kill)
-            scans[kind] = SimpleNamespace(process=process, names=names, folder=folder, env=env)
+            scans[kind] = SimpleNamespace(process=process, names=names, folder=folder, env=env, engine=engine)
         for scan in scans.values():
             rows, scan.messages = scan.process.communicate(timeout=COMMAND_TIMEOUT)
             assert scan.process.returncode == 0, scan.messages
             scan.rows = dict(zip(scan.names, map(json.loads, rows.splitlines()), strict=True))
-            scan.engine = open_database(load_settings(database_url=scan.env["SITESIFT_DATABASE_URL"]))
-            stack.callback(scan.engine.dispose)
         yield scans
 
 
@@ -126,6 +135,11 @@ def test_no_visit_is_broken_off_and_no_file_is_left(scans):
     for scan in scans.values():
         assert "sitesift:" not in scan.messages
         assert list(scan.folder.iterdir()) == []
+
+
+def test_a_page_that_keeps_killing_the_browser_is_read_without_scripts_before_it_is_set_aside(scans):
+    rows = [scans["postgresql"].rows[name] for name in CRASHED_BEFORE]
+    assert [(row["state"], row["title"]) for row in rows] == [("ok", "ran"), ("ok", ""), ("crashed", "")]
 
 
 def test_the_whole_chain_is_stored(scan, server):

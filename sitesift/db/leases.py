@@ -10,7 +10,7 @@ from sitesift.db.transactions import clock
 from sitesift.records import Job
 
 LEASE_SECONDS = 45
-# A job that has been in this many crashes is set aside.
+# A job that has been in this many crashes is set aside, after one more visit with scripts off.
 MAX_CRASHES = 4
 UNLEASED = {"worker": None, "token": None, "lease_until": None}
 

@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.capture.scratch import scratch_folder
@@ -90,10 +90,11 @@ class QueueFeed:
         if self._plan.live and len(jobs) < count:
             jobs += self._shift.claim(Stage.CAPTURE, count - len(jobs), self._settings.host_delay)
         for job in jobs:
-            if job.crashes >= MAX_CRASHES:
+            if job.crashes > MAX_CRASHES:
                 note = f"set aside: the crawler or its browser died {job.crashes} times on this page"
                 self.captured(job, Capture(job.url, State.CRASHED, (note,)))
-        return [job for job in jobs if job.crashes < MAX_CRASHES]
+        # Or a site could escape its label by filling the browser's memory.
+        return [replace(job, scripts=job.crashes < MAX_CRASHES) for job in jobs if job.crashes <= MAX_CRASHES]
 
     def captured(self, job: Job, capture: Capture) -> None:
         self._pause.end()

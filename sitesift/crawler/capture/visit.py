@@ -74,6 +74,9 @@ class Visit:
                             await check_robots(self._tab, url)
                     with self._timed():
                         self._tab = await Tab.open(context, gate, self._seconds_left, profile)
+                        if not self.job.scripts:
+                            await self._tab.disable_scripts()
+                            self._tab.navigation.notes.append("read with scripts off: the browser kept dying")
                         return await Rendering(context, self._tab, self._settings.full_ocr).capture(url)
             except DialError as failure:
                 if failure.ours:
