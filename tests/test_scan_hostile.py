@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from conftest import COMMAND, COMMAND_TIMEOUT
+from conftest import COMMAND
 from consoles import serving
 from sqlalchemy import text
 
@@ -25,9 +25,11 @@ from sitesift.db.leases import MAX_CRASHES
 from sitesift.records import State
 from sitesift.settings import load_settings
 
-# The soak has the other costly kinds. Reversed, the long waits come first and overlap the rest.
+pytestmark = pytest.mark.timeout(900)  # The first test waits for the whole scan.
+
+# The soak has the other costly kinds.
 SPINNING = ["loop-in-head", "loop-after-writing", "alert-loop", "log-flood"]
-HOSTILE = [name for name in reversed(STATES) if name not in COSTLY] + SPINNING
+HOSTILE = [name for name in STATES if name not in COSTLY] + SPINNING
 CASINO = (files("sitesift.demo") / "sites/casino.html").read_bytes()
 LABELLED = {
     "chain": (redirect("/refresh"), "ok", "gambling"),
@@ -97,7 +99,7 @@ def scans(server, tmp_path_factory, new_postgresql_database):
             stack.callback(process.kill)
             scans[kind] = SimpleNamespace(process=process, names=names, folder=folder, env=env, engine=engine)
         for scan in scans.values():
-            rows, scan.messages = scan.process.communicate(timeout=COMMAND_TIMEOUT)
+            rows, scan.messages = scan.process.communicate()
             assert scan.process.returncode == 0, scan.messages
             scan.rows = dict(zip(scan.names, map(json.loads, rows.splitlines()), strict=True))
         yield scans
