@@ -16,7 +16,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.paused import Paused
-from sitesift.crawler.capture.served import Served
+from sitesift.crawler.capture.served import EXCERPT_BYTES, Served
 from sitesift.crawler.egress.gate import Gate
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of, port_of, site_of
@@ -140,12 +140,14 @@ class Navigation:
             await request.deliver(await self._with_body(request, request.answer, top=False))
 
     async def _with_body(self, request: Paused, served: Served, top: bool) -> Served:
-        body = bytearray()
+        body, late_at = bytearray(), monotonic() + self._stall
         async with aclosing(request.chunks()) as chunks:
             async for chunk in chunks:
                 body += chunk
                 self._frame_bytes += 0 if top else len(chunk)
-                if (len(body) if top else self._frame_bytes) > MAX_DOCUMENT_BYTES:
+                # On a busy machine, reading a bomb up to the limit would take the whole deadline.
+                is_late = len(body) > EXCERPT_BYTES and monotonic() > late_at
+                if is_late or (len(body) if top else self._frame_bytes) > MAX_DOCUMENT_BYTES:
                     self.notes.append(CUT_NOTE)
                     return replace(served, body=bytes(body)).excerpt()
         return replace(served, body=bytes(body))
