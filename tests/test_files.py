@@ -177,9 +177,12 @@ def test_a_workbook_is_not_taken_for_lines_of_text():
 
 
 def test_what_a_table_passes_over_is_told(tmp_path):
-    (path := tmp_path / "table.xlsx").write_bytes(as_xlsx([*ROWS, ["# later"]], ROWS[1:]))
+    (path := tmp_path / "table.xlsx").write_bytes(
+        as_xlsx([*ROWS, ["# later"], ["Total", None, 133]], ROWS[1:])
+    )
     assert Dataset("complaint", str(path), None).notes == [
         "Passed over, as a comment: line 4 of sheet S1",
+        "Passed over, as a total: line 5 of sheet S1",
         "Passed over, as not under a header: line 1 of sheet S2, and 1 more",
     ]
     assert "skipped as not under a header: 2" in run("label", "import", path).stderr

@@ -9,7 +9,7 @@ from compression import zstd
 import brotli
 import pytest
 from crawling import PROSE, page, run_crawl
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 from webserver import Reply, Site, redirect
@@ -154,7 +154,8 @@ def check_cut(whole, spans, size, path):
 
 
 @settings(derandomize=True, deadline=None, max_examples=80)
-@given(st.sampled_from(FILES[:2]), st.integers(0, 9999))
+@given(name=st.sampled_from(FILES[:2]), share=st.integers(0, 9999))
+@example(name=FILES[1], share=1)
 def test_cut_at_any_byte_it_gives_what_it_holds_and_says_where_it_ends(recorded, spans, name, share):
     whole = recorded[1][name]
     check_cut(whole, spans[name], whole.stat().st_size * share // 10_000, whole.with_name("cut.warc"))

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from sitesift.filekinds import GZIP
+
 _BLOCK = 64 * 1024
 _MAX_SKIP = 1024 * 1024
 _MAX_COPIES = 32
@@ -104,4 +106,4 @@ class PlainFile:
 
 
 def _is_gzip(file: io.BufferedReader) -> bool:
-    return file.peek(2).startswith(b"\x1f\x8b")
+    return file.peek(2)[:2] in (GZIP, GZIP[:1])  # It may be cut off even there.

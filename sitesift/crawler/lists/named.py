@@ -15,6 +15,7 @@ from sitesift.errors import SitesiftError
 from sitesift.textfiles import filled_lines
 
 HEADER, EMPTY, HEADLESS = "the header", "an empty row", "not under a header"
+_TOTAL = re.compile(r"(?:grand )?total:?\t++\d[\d.,\t]*+", re.I)
 
 
 class Record(NamedTuple):
@@ -106,6 +107,8 @@ def _records(rows: Iterator[Row], sheet: str, layout: Layout, name: str) -> Iter
             yield record(skipped=HEADER)
         elif row.is_comment and not _is_hashtag(row, places):
             yield record(skipped="a comment")
+        elif _TOTAL.fullmatch("\t".join(row.cells)):
+            yield record(skipped="a total")
         elif not "".join(row.cells).strip("-:"):
             yield record(skipped=EMPTY)
         else:
