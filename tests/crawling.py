@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from sitesift.crawler.capture.scratch import scratch_folder
 from sitesift.crawler.urls import parse_address
 from sitesift.errors import SitesiftError
 from sitesift.records import Entry, Job, Profile
@@ -104,6 +105,7 @@ def _crawl(jobs, reports, archives, settings):
     from sitesift.crawler.spider import crawl
 
     try:
-        crawl(ListFeed(jobs, reports), {archive.key: archive for archive in archives}, settings)
+        with scratch_folder():
+            crawl(ListFeed(jobs, reports), {archive.key: archive for archive in archives}, settings)
     except SitesiftError as error:
         reports.put(("error", None, str(error)))
