@@ -8,6 +8,8 @@ from crawling import PROSE, page, run_crawl
 from PIL import Image
 from webserver import Reply, Site
 
+from sitesift.crawler.capture.served import Served
+from sitesift.crawler.capture.source import read_source
 from sitesift.records import State
 
 PITCH = "the words that matter"
@@ -59,10 +61,6 @@ READABLE = {
     "huge-attributes": scripted(
         "a.className = a.id = a.title = 'x'.repeat(3e6); body.append(PITCH)",
         f"<div id=a hidden><div>{'<a href=//a.example>a</a>' * 500}</div></div>",
-    ),
-    "slow-styles": scripted(
-        "a.style.setProperty('--a', `url(data:,${'x'.repeat(1e4)})`); body.append(PITCH)",
-        f"<style>i {{ mask-image: var(--a) }}</style><div id=a>{'<i></i>' * 300}</div>",
     ),
     "surrogates": scripted(
         r"body.append('\\ud800 \udc00\0 ', PITCH); a.id = a.textContent = 'a'.repeat(39) + '😀'",
@@ -165,3 +163,12 @@ def test_the_picture_is_found_and_drawn(crawl, name):
     (box,) = (picture.box for picture in crawl[name].document.pictures if picture.box.width == 300)
     red, green, _ = Image.open(io.BytesIO(crawl[name].screenshot)).getpixel((box.x + 150, box.y + 60))
     assert red > 200 > 50 > green
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding"), [("'GB2312'", "gbk"), ("hex", "utf-8"), ("utf-9", "utf-8")]
+)
+def test_the_text_of_a_page_that_does_not_render(declared, encoding):
+    html = page("图书馆<script>1</script><!--2--><a href=//a.example>3</a>", f"<meta charset={declared}>")
+    reading = read_source(Served("http://a.test/", 200, {}, html.encode(encoding)))
+    assert reading.document.visible_text == f"{PROSE} 图书馆"

@@ -28,7 +28,7 @@ from sitesift.settings import load_settings
 pytestmark = pytest.mark.timeout(900)  # The first test waits for the whole scan.
 
 # The soak has the other costly kinds.
-SPINNING = ["loop-in-head", "loop-after-writing", "alert-loop", "log-flood"]
+SPINNING = ["loop-in-head", "loop-after-writing", "alert-loop", "log-flood", "slow-styles"]
 HOSTILE = [name for name in STATES if name not in COSTLY] + SPINNING
 CASINO = (files("sitesift.demo") / "sites/casino.html").read_bytes()
 LABELLED = {

@@ -117,6 +117,10 @@ BUSY = {
     "loop-after-writing": answer(
         f"<body><script>document.write('{PROSE}'); onload = () => {{ for (;;); }}</script>"
     ),
+    "slow-styles": page(
+        "<i></i>" * 4500,
+        f"<style>{''.join(f'i:nth-child(n+{n} of :has(~i~b)) {{ color: red }}' for n in range(300))}</style>",
+    ),
     "alert-loop": running("for (;;) alert(1)"),
     "promise-loop": running("(async () => { for (;;) await 0 })()"),
     "log-flood": running("for (;;) console.log('x'.repeat(1e5))"),

@@ -17,7 +17,7 @@ from sitesift.crawler.capture.reading import Reading, take_screenshot
 from sitesift.crawler.capture.schedule import wait
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings
-from sitesift.crawler.capture.source import with_source
+from sitesift.crawler.capture.source import read_source, with_source
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
 from sitesift.crawler.urls import host_of
@@ -47,9 +47,7 @@ class Rendering:
         try:
             await self._read(url)
             await self._complete()
-            if self._best is None:
-                raise DialError(State.TIMEOUT, "the page did not render, even with scripts off", passing=True)
-            return self._report_page(self._best)
+            return self._report_page(self._best) if self._best else self._report_source()
         except DialError as failure:
             if failure.ours:
                 raise
@@ -137,6 +135,15 @@ class Rendering:
             html=reading.html,
             screenshot=snapshot.screenshot,
         )
+
+    def _report_source(self) -> Capture:
+        """A style sheet can keep the browser busy for ever, and nothing stops it."""
+        served, note = self._navigation.page, "the page did not render, even with scripts off"
+        if served is None or (reading := read_source(served)).thin:
+            raise DialError(State.TIMEOUT, note, passing=True)
+        self._navigation.notes.append(f"{note}; its text was read from the HTML")
+        capture = self._report(served.url, served.status, served.failure)
+        return replace(capture, document=reading.document, html=reading.html)
 
     def _report(self, final_url: str, status: int | None, failure: DialError | None) -> Capture:
         notes = [str(failure or ""), CUT_NOTE if self._gate.over_limit else "", *self._navigation.notes]

@@ -1,5 +1,6 @@
 """What the served HTML tells a search engine and the rendered page does not: links, a title, meta tags."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +11,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from w3lib.encoding import resolve_encoding
 
-from sitesift.crawler.capture.frames import MAX_LINK_TEXT
-from sitesift.crawler.capture.reading import LIMITS, MAX_HTML
+from sitesift.crawler.capture.frames import MAX_LINK_TEXT, join
+from sitesift.crawler.capture.reading import LIMITS, MAX_HTML, Reading
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.urls import host_of, site_of
 from sitesift.records import Document, Link
@@ -20,6 +21,8 @@ from sitesift.records import Document, Link
 UNDRAWN = ("noscript", "noframes", "noembed", "template", "iframe")
 META = ("description", "keywords", "og:title", "og:description")
 MAX_BURIED = 2000
+# Python knows codecs that are not for text, such as "hex".
+CHARSET = re.compile(r"charset=\W{0,2}((?:utf|iso|windows|gb|big5|shift|euc|koi8|tis)[\w-]*)", re.IGNORECASE)
 
 
 def with_source(document: Document, served: Served, encoding: str) -> Document:
@@ -34,6 +37,18 @@ def with_source(document: Document, served: Served, encoding: str) -> Document:
         served_title="" if title in document.title else title,
         served_meta=" ".join(meta for meta in metas if meta not in document.meta),
     )
+
+
+def read_source(served: Served) -> Reading:
+    """For a page that the browser cannot render. Nothing tells what is hidden, so all its own text counts."""
+    declared = CHARSET.search(f"{served.headers.get('content-type')} {served.body[:2048]!r}")
+    encoding = (declared and resolve_encoding(declared[1])) or "utf-8"
+    html = served.body[:MAX_HTML].decode(encoding, "replace")
+    root = _parse(html)
+    title = _words(root.findtext(".//title") or "", 1000)
+    etree.strip_elements(root, etree.Comment, "head", "script", "style", "a", *UNDRAWN, with_tail=False)
+    document = Document(title, visible_text=join(list(root.itertext())))
+    return Reading(document, (), html, 0, False, False, encoding, is_whole=False)
 
 
 def _unrendered(root: Element, page: str, document: Document) -> Iterator[Link]:
