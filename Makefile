@@ -47,10 +47,12 @@ $(INSTALLED): pyproject.toml constraints.txt .python-version | $(UV)
 # These need the corpus, as in `make starter DATA=path/to/corpus`.
 starter: setup
 	scripts/offline.sh $(BIN)/python -m benchmarks.build_starter --data "$(DATA)"
+	scripts/offline.sh $(BIN)/python -m benchmarks.states.starter --data "$(DATA)"
 
 accuracy: setup
 	scripts/offline.sh $(BIN)/python -m benchmarks.accuracy --data "$(DATA)"
 	scripts/offline.sh $(BIN)/python -m benchmarks.languages --data "$(DATA)"
+	scripts/offline.sh $(BIN)/python -m benchmarks.states.accuracy --data "$(DATA)"
 
 bench: setup
 	@scripts/system.sh servers

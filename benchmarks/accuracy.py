@@ -47,7 +47,6 @@ class Measurement:
         self._results: dict[str, list[Result]] = defaultdict(list)
         self._runs: dict[str, list[Run]] = defaultdict(list)
         self._tampered: list[tuple[bool, bool]] = []
-        self._notices: list[bool] = []
 
     def measure(self, part: str, folder: Path) -> None:
         def in_training(row: Row) -> bool:
@@ -91,8 +90,6 @@ class Measurement:
             if row["label"] in LABELS:
                 self._results["texts"].append(result_of(row, answer))
                 self._results["baseline texts"].append(result_of(row, {"label": label}))
-            else:
-                self._notices.append(answer["label"] is None)
 
     def _banners(self, pictures: list[Row], texts: list[Row], folder: Path, run: Callable[..., Any]) -> None:
         harmless = [row["text"] for row in texts if row["label"] == Label.NORMAL and row["hard"] == "no"]
@@ -107,7 +104,6 @@ class Measurement:
         for name, through in (("pages", "scan"), ("texts", "classify text")):
             print_report(f"real {name}, through `{through}`", self._results[name])
             print_flags("baseline, on the rows of the table", self._results[f"baseline {name}"])
-        print(f"notices left without a label: {sum(self._notices)} of {len(self._notices)}")
         print_report(
             "real banners and ordinary ads in composed harmless pages", self._results["banners"], f1=False
         )

@@ -42,7 +42,7 @@ def train_base(trainer: Trainer) -> ModelFile:
     def known(row: Row) -> bool:
         return row["split"] == "train" and row["lang"] not in UNKNOWN and row["group"] not in families
 
-    words = train_words(corpus.examples(known), corpus.notices(known), trainer.pretrained.text, UNKNOWN).words
+    words = train_words(corpus.examples(known), trainer.pretrained.text, UNKNOWN).words
     return ModelFile("starter", arrays_of(replace(unpack(read_model())[0], words=words)))
 
 

@@ -16,7 +16,8 @@ from sitesift.crawler.urls import parse_address
 from sitesift.db.captures import read_capture
 from sitesift.db.engine import open_database
 from sitesift.db.tables import captures, sites
-from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
+from sitesift.models.training.examples import Example, Origin, PictureExample
+from sitesift.models.training.notice_examples import SITE, NoticeExample
 from sitesift.records import Capture, Document, Label
 from sitesift.settings import Settings
 
@@ -66,9 +67,14 @@ class Corpus:
             if row["label"] in LABELS and keep(row)
         ]
 
-    def notices(self, keep: Callable[[Row], bool]) -> list[NoticeExample]:
-        rows = (row for row in self.texts if row["label"] == "nocontent" and keep(row))
-        return [NoticeExample(row["text"], row["note"], row["group"]) for row in rows]
+    def notice_examples(self, keep: Callable[[Row], bool]) -> list[NoticeExample]:
+        """The pages and the texts, each as a site or as its kind of notice."""
+        examples = (one for one in self.examples(keep) if one.origin is not Origin.SNIPPET)
+        notices = (row for row in self.texts if row["label"] == "nocontent" and keep(row))
+        return [NoticeExample(e.document, SITE, e.group, e.language, e.origin) for e in examples] + [
+            NoticeExample(Document(visible_text=r["text"]), r["note"], r["group"], r["lang"], Origin.TEXT)
+            for r in notices
+        ]
 
     def picture_examples(self, keep: Callable[[Row], bool]) -> list[PictureExample]:
         return [

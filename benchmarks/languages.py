@@ -32,7 +32,7 @@ def measure(
     examples = trainer.corpus.examples(in_training)
     texts, encoder = [row["text"] for row in rows], trainer.pretrained.text
     for name, without in (("no corpus rows", ()), ("nothing at all", (language,))):
-        trained = train_words(examples, trainer.corpus.notices(in_training), encoder, without)
+        trained = train_words(examples, encoder, without)
         verdicts = TextClassifier(trained.words, encoder, Vocabulary(without)).classify(texts)
         results[name][language] = [
             result_of(r, {"label": v.label}) for r, v in zip(rows, verdicts, strict=True)

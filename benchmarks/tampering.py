@@ -43,7 +43,7 @@ def heads_without(part: str, corpus: Corpus, encoder: Encoder) -> Words:
     def in_training(row: Row) -> bool:
         return part_of(row) not in ("test", part)
 
-    return train_words(corpus.examples(in_training), corpus.notices(in_training), encoder).words
+    return train_words(corpus.examples(in_training), encoder).words
 
 
 def judge(corpus: Corpus, captures: dict[str, Capture]) -> Iterator[tuple[Row, Case, Verdict]]:
@@ -58,7 +58,7 @@ def judge(corpus: Corpus, captures: dict[str, Capture]) -> Iterator[tuple[Row, C
             flagged = html.label is not Label.NORMAL
             inspection = inspector_of[headline_part_of(row)].inspect(capture, page, flagged=flagged)
             case = Case(page, inspection, html, Odds.of(text), ())
-            yield row, case, decide(capture, case, words.find_notice)
+            yield row, case, decide(capture, case)
 
 
 def main() -> None:

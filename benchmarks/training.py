@@ -41,7 +41,6 @@ class Trainer:
     def train(self, keep: Callable[[Row], bool]) -> Model:
         return train_starter(
             self.corpus.examples(keep),
-            self.corpus.notices(keep),
             self.corpus.picture_examples(keep),
             self.pretrained,
         )

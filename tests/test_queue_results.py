@@ -127,7 +127,7 @@ def test_nul_and_lone_surrogates_are_replaced_everywhere(queue):
     queue.add(URL, name=bad)
     queue.store(replace(*queue.claim(), url=URL + bad), page(bad))
     (job,) = queue.claim(stage=Stage.ANALYSE)
-    assert queue.do(load_visits, job) == {"desktop": replace(page(good), html="")}
+    assert queue.do(load_visits, job) == {"desktop": page(good)}
     finding, line = Finding("link", Label.PORN, bad, bad, bad), OcrLine(box, bad, float("nan"))
     queue.finish(job, replace(NORMAL, reasons=(bad,), findings=(finding,), ocr=(line,)))
     assert queue.sql("SELECT list, title, reasons FROM labelled_sites") == [(good, good, [good])]

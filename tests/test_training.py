@@ -75,7 +75,7 @@ def test_other_files_are_refused_by_name(tmp_path):
 def test_training_on_a_few_languages_carries_over_to_another():
     without = {language for language, _ in written_rows()} - {"es", "de", "fr", "nl"}
     encoder = TextEncoder("cpu", 2)
-    model = train_words([], [], encoder, without).words
+    model = train_words([], encoder, without).words
     unseen = [row for language, row in written_rows() if language == "pt" and row["kind"] == "page"]
     classifier = TextClassifier(model, encoder, Vocabulary(without))
     verdicts = classifier.classify([f"{row['title']} {row['body']}" for row in unseen])

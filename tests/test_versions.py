@@ -41,7 +41,7 @@ def take_in(school, tmp_path):
 
 def test_the_starter_keeps_its_file_and_its_version():
     assert to_bytes(read_model()) == STARTER.read_bytes()
-    assert version_of(read_model()) == "starter-0998dcdd"
+    assert version_of(read_model()) == "starter-af1451b6"
 
 
 @settings(derandomize=True, deadline=None)

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from pydantic import TypeAdapter
@@ -21,6 +21,8 @@ from sitesift.records import Capture, Document, Hop, Job, OcrLine, Profile, Stat
 
 DOCUMENT = TypeAdapter(Document)
 LINES = TypeAdapter(tuple[OcrLine, ...] | None)
+# A page with more characters is no parking page or bot check, so its HTML is not searched for their scripts.
+MAX_NOTICE_TEXT = 3000
 
 
 class PurgedMeanwhile(SitesiftError):
@@ -91,12 +93,20 @@ def store_capture(connection: Connection, job: Job, capture: Capture, route: str
 
 
 def load_visits(connection: Connection, job: Job) -> dict[Profile, Capture]:
-    """What analysis needs, which leaves out the HTML. Empty if the lease was lost."""
+    """What analysis needs, which is the HTML of short pages alone. Empty if the lease was lost."""
     if capture_id := connection.scalar(select(jobs.c.capture_id).where(held(job))):
         group = group_of(connection, capture_id) or {Profile.DESKTOP: capture_id}
         with suppress(PurgedMeanwhile):  # Its job went with it.
-            return {profile: read_capture(connection, member) for profile, member in group.items()}
+            return {profile: _for_analysis(connection, member) for profile, member in group.items()}
     return {}
+
+
+def _for_analysis(connection: Connection, capture_id: int) -> Capture:
+    capture = read_capture(connection, capture_id)
+    if len(capture.document.visible_text) > MAX_NOTICE_TEXT:
+        return capture
+    html = connection.scalar(select(captures.c.html).filter_by(id=capture_id))
+    return replace(capture, html=load_blob(connection, html).decode()) if html else capture
 
 
 def latest_capture(connection: Connection, site_id: int | None, archive: str) -> int | None:

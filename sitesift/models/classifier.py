@@ -13,6 +13,7 @@ from sitesift.models.model import Words
 from sitesift.models.passages import Encoder
 from sitesift.models.recipes.base import ModelFile
 from sitesift.models.sights import Sight
+from sitesift.models.states import notice_head
 from sitesift.models.views.html import PageText, read_pages
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Document, State, Verdict
@@ -43,8 +44,10 @@ class TextClassifier:
     def _verdict(self, page: PageText, odds: Odds) -> Verdict:
         if not any(character.isalpha() for character in page.whole.words):
             return Verdict(State.EMPTY, ("it has no words",))
-        if notice := self._words.find_notice(page.whole):
-            return Verdict(notice[0], (notice[1],))
-        why = tuple(reasons.about_document(page, odds))
-        unproven = page.leaves_unproven(odds.label)
-        return Verdict(State.OK, why, odds.label, odds.confidence, odds.doubtful or unproven)
+        notice = notice_head()(page.whole)
+        if notice.sure:
+            return Verdict(notice.state, (notice.reason,))
+        doubts = notice.doubts(odds.label)
+        why = (*reasons.about_document(page, odds), *doubts)
+        needs_review = odds.doubtful or page.leaves_unproven(odds.label) or bool(doubts)
+        return Verdict(State.OK, why, odds.label, odds.confidence, needs_review)

@@ -39,4 +39,4 @@ class AdaptedJudge:
         html = Odds.of(seen.document)
         inspection = self.inspector.inspect(capture, seen.page, flagged=html.label is not Label.NORMAL)
         case = Case(seen.page, inspection, html, Odds.of(seen.text), seen.pictures)
-        return decide(capture, case, self.viewer.model.words.find_notice)
+        return decide(capture, case)

@@ -12,7 +12,6 @@ from safetensors.numpy import load_file, save
 from sitesift.models.arrays import Arrays, DamagedModel, arrays_of, build, check_like
 from sitesift.models.heads import Floats, KernelHead, Linear, NgramHead, Stack
 from sitesift.models.passages import Passage
-from sitesift.models.states import NoticeHead
 from sitesift.models.views import html
 
 STARTER = Path(__file__).with_name("starter") / "starter.safetensors"
@@ -64,7 +63,6 @@ class Words:
     """On views.html.features."""
     bare: Linear
     """Calibrates the page judge's first answer for a text that comes without its page."""
-    find_notice: NoticeHead
 
     def weigh(self, passages: Sequence[Passage]) -> Floats:
         """For each passage the judge's three answers, then the evidence that it had."""

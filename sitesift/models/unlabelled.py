@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture
 from sitesift.models.passages import Passage
-from sitesift.models.states import NoticeHead
+from sitesift.models.signs import find_signs
+from sitesift.models.states import POSSIBLE, Notice, notice_head
 from sitesift.records import Capture, State
 
 # Characters that a page must show before it can be called normal; more if it was only a stop on the way.
@@ -12,36 +13,62 @@ MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
 MIN_HIDDEN = 200
 # A picture of this many pixels is what the page shows, not a spinner, a logo or an advertisement beside it.
 MAIN_PICTURE = 100_000
+# What each sign adds to the logit of a notice. Anyone can copy a mark into a casino, so that is no proof.
+MARKED, TURNED_AWAY, LOGIN, CERTAIN = 5, 1.5, -2, 100
+NOTICE_STATUSES = (403, 429, 503)
+
+
+def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]) -> Notice:
+    """The notice that the page is most like, by its words and by its signs."""
+    signs, in_pictures = find_signs(capture), _texts_of(pictures)
+    if signs.host:
+        return Notice(*signs.host, CERTAIN)
+    if _is_bare(capture, in_pictures) and not _is_pictured(capture, pictures):
+        if signs.mark:
+            return Notice(*signs.mark, CERTAIN)
+        if signs.captcha and not signs.login and not text.terms["gambling"] + text.terms["porn"]:
+            return Notice("challenge", "it shows a captcha and nothing else", CERTAIN)
+    texts = [text, *in_pictures] if _is_bare(capture) else [text]
+    notice = max(map(notice_head(), texts), key=lambda notice: notice.logit)
+    if signs.mark:
+        notice = Notice(*signs.mark, max(notice.logit + MARKED, POSSIBLE))
+    return notice.likelier_by(TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login)
 
 
 def why_no_label(
-    capture: Capture, text: Passage, odds: Odds, pictures: Sequence[SeenPicture], find_notice: NoticeHead
+    capture: Capture, notice: Notice, odds: Odds, pictures: Sequence[SeenPicture]
 ) -> tuple[State, str] | None:
-    in_pictures = [picture.text for picture in pictures if picture.text]
-    texts = [text, *in_pictures] if _is_bare(capture) else [text]
-    notice = next(filter(None, map(find_notice, texts)), None)
     if capture.state is not State.OK:
-        says_more = notice and capture.state is State.HTTP_ERROR and notice[0] is not State.HTTP_ERROR
-        return notice if says_more else (capture.state, capture.notes[0])
-    if notice and notice[0] is State.CHALLENGE and capture.dead_end:
+        says_more = notice.sure and capture.state is State.HTTP_ERROR and notice.state is not State.HTTP_ERROR
+        return (notice.state, notice.reason) if says_more else (capture.state, capture.notes[0])
+    if notice.sure and notice.state is State.CHALLENGE and capture.dead_end:
         return capture.dead_end, "the page is only a stop on the way"
-    if notice:
-        return notice
-    pictured = any(
-        p.odds.bad >= 0.5 or (p.crop.area >= MAIN_PICTURE and not capture.dead_end) for p in pictures
-    )
-    if _is_bare(capture, in_pictures) and not pictured and odds.bad < SURELY_BAD:
+    if notice.sure:
+        return notice.state, notice.reason
+    if (
+        _is_bare(capture, _texts_of(pictures))
+        and not _is_pictured(capture, pictures)
+        and odds.bad < SURELY_BAD
+    ):
         return capture.dead_end or State.EMPTY, "the page shows next to nothing"
     return None
 
 
 def is_a_front(capture: Capture, state: State, pictures: Sequence[SeenPicture]) -> bool:
-    """Operators put a server's default or error text in the HTML, and their pitch in a picture."""
+    """Operators put a notice in the HTML, and their pitch in a picture. A block page may picture a casino."""
     return (
         capture.state is State.OK
-        and state in (State.PARKED, State.HTTP_ERROR)
+        and state in (State.PARKED, State.HTTP_ERROR, State.CHALLENGE)
         and any(p.odds.bad >= SURELY_BAD and p.crop.area >= MAIN_PICTURE for p in pictures)
     )
+
+
+def _texts_of(pictures: Sequence[SeenPicture]) -> list[Passage]:
+    return [picture.text for picture in pictures if picture.text]
+
+
+def _is_pictured(capture: Capture, pictures: Sequence[SeenPicture]) -> bool:
+    return any(p.odds.bad >= 0.5 or (p.crop.area >= MAIN_PICTURE and not capture.dead_end) for p in pictures)
 
 
 def _is_bare(capture: Capture, in_pictures: Sequence[Passage] = ()) -> bool:

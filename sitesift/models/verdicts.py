@@ -6,20 +6,22 @@ from sitesift.models import reasons
 from sitesift.models.fusion import Odds, SeenPicture, pool
 from sitesift.models.heads import sigmoid
 from sitesift.models.rulings import Case
-from sitesift.models.states import NoticeHead
-from sitesift.models.unlabelled import is_a_front, why_no_label
+from sitesift.models.unlabelled import find_notice, is_a_front, why_no_label
 from sitesift.records import Capture, Label, State, Verdict
 
 
-def decide(capture: Capture, case: Case, find_notice: NoticeHead) -> Verdict:
+def decide(capture: Capture, case: Case) -> Verdict:
     page, pictures, odds = case.page, case.pictures, case.odds
     lines = tuple(dict.fromkeys(line for picture in pictures for line in picture.lines))
     doubts = list(case.doubts())
-    if unlabelled := why_no_label(capture, page.whole, odds, pictures, find_notice):
+    notice = find_notice(capture, page.whole, pictures)
+    if unlabelled := why_no_label(capture, notice, odds, pictures):
         state, reason = unlabelled
         if not is_a_front(capture, state, pictures):
             return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))), ocr=lines)
         doubts.insert(0, f"its text is that of {reason}")
+    else:
+        doubts += notice.doubts(odds.label)
 
     findings = case.inspection.findings if odds.label is Label.NORMAL else ()
     why = [reasons.about_document(page, case.document), reasons.about_pictures(pictures)]

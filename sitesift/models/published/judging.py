@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING
 
 from sitesift.models import reasons
 from sitesift.models.fusion import EXCUSED, LIKELY_LABEL, Odds, SeenPicture
-from sitesift.models.model import Model
-from sitesift.models.modelfile import read_model
 from sitesift.models.pictures import Screenshot
 from sitesift.models.published.fusing import Fused
 from sitesift.models.published.inputs import screen_text
 from sitesift.models.published.views import NetworkView, Opinions, ask
 from sitesift.models.rulings import VICTIM
 from sitesift.models.tampering.inspector import Inspector
-from sitesift.models.unlabelled import is_a_front, why_no_label
+from sitesift.models.unlabelled import find_notice, is_a_front, why_no_label
 from sitesift.models.views.html import PageText, read_pages
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Capture, Label, State, Verdict
@@ -34,7 +32,6 @@ class PublishedJudge:
         pretrained: Pretrained,
     ) -> None:
         self._views, self._fuse, self._labels, self._pretrained = views, fuse, labels, pretrained
-        self._find_notice = Model.from_arrays(read_model().arrays).words.find_notice
         self._vocabulary = Vocabulary()
         self._inspector = Inspector.load(pretrained, self._vocabulary)
 
@@ -70,8 +67,9 @@ class PublishedJudge:
         odds = Odds(bad if label is Label.NORMAL else 1, label is Label.PORN, label is Label.ATTRACTION)
         crops = Screenshot(capture).pictures() if capture.screenshot else []
         pictures = [SeenPicture(crop, None, (), None, None, Odds(bad)) for crop in crops]
+        notice = find_notice(capture, page.whole, pictures)
         # A network has an opinion even of a blank page, so that opinion cannot excuse one.
-        unlabelled = why_no_label(capture, page.whole, Odds(0), pictures, self._find_notice)
+        unlabelled = why_no_label(capture, notice, Odds(0), pictures)
         if not chances or (unlabelled and not is_a_front(capture, unlabelled[0], pictures)):
             state, reason = unlabelled or (State.EMPTY, "no view of this model had anything to look at")
             return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))))
@@ -86,12 +84,13 @@ class PublishedJudge:
         doubtful = Odds(bad).doubtful or chances[label] < LIKELY_LABEL
         if perhaps_victim and inspection.victim:
             label, confidence, why = Label.NORMAL, 1 - EXCUSED, [*why, VICTIM]
+        doubts = notice.doubts(label)
         return Verdict(
             state=State.OK,
-            reasons=(*reasons.about_findings(inspection.findings), *why, *capture.notes),
+            reasons=(*reasons.about_findings(inspection.findings), *why, *doubts, *capture.notes),
             label=label,
             confidence=confidence,
-            needs_review=doubtful or perhaps_victim or bool(unlabelled),
+            needs_review=doubtful or perhaps_victim or bool(unlabelled or doubts),
             scores=scores,
             findings=inspection.findings if label is Label.NORMAL else (),
         )

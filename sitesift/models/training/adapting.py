@@ -60,10 +60,10 @@ def adapt(
 
 
 def _blank() -> Model:
-    """A starter that thinks every page unlikely to be bad. It still knows notices, which no label teaches."""
+    """A starter that thinks every page unlikely to be bad."""
     arrays = load_file(STARTER)
     for name, array in arrays.items():
-        if array.dtype.kind == "f" and "find_notice" not in name:
+        if array.dtype.kind == "f":
             arrays[name] = np.full_like(array, UNLIKELY if name.endswith(_BAD_BIASES) else 0)
     return Model.from_arrays(arrays)
 

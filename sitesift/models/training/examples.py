@@ -1,7 +1,7 @@
 """Labelled examples, real and model-written."""
 
 import csv
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -42,29 +42,15 @@ class PictureExample:
     language: str
 
 
-@dataclass(frozen=True)
-class NoticeExample:
-    text: str
-    kind: str
-    """One of states.KINDS."""
-    group: str
-
-
-def written_notices(without: Collection[str] = ()) -> list[NoticeExample]:
-    return [
-        NoticeExample(f"{row['title']} {row['body']}", row["kind"], row["title"] + row["body"])
-        for language, row in written_rows()
-        if row["label"] == "nocontent" and language not in without
-    ]
-
-
 def written_rows() -> Iterator[tuple[str, dict[str, str]]]:
     """The language and the fields of each model-written row."""
     for path in sorted(WRITTEN_TEXTS.glob("*.tsv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            yield from (
-                (path.stem, row) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-            )
+        yield from ((path.stem, row) for row in read_table(path))
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def written_examples() -> list[Example]:

@@ -1,56 +1,61 @@
 """Trains the head that tells parked, blocked, challenge and error pages from sites."""
 
-import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from sitesift.models.heads import Linear
-from sitesift.models.passages import Encoder, Passage, read_passages, size_of
-from sitesift.models.states import KINDS, NoticeHead, notice_features
-from sitesift.models.training.examples import NoticeExample
-from sitesift.models.training.fitting import fit_linear
+from sitesift.models.heads import Floats, Linear
+from sitesift.models.passages import Encoder, Passage, read_passages
+from sitesift.models.states import KINDS, NoticeHead, NoticeReaders
+from sitesift.models.training.examples import Origin
+from sitesift.models.training.fitting import (
+    Mask,
+    fit_kernel,
+    fit_linear,
+    fit_ngrams,
+    fit_stack,
+    fold_of,
+    out_of_fold,
+)
+from sitesift.models.training.notice_examples import SITE, NoticeExample
+from sitesift.models.views.html import whole_text
 from sitesift.models.vocabulary import Vocabulary
 
-# A site of this many words has a subject of its own, whatever phrase it quotes.
-MIN_QUOTING_SIZE = 50
-QUOTING_SHARE = 0.1
-REWORDED_WEIGHT = 0.15
+
+def read_examples(examples: Sequence[NoticeExample], encoder: Encoder) -> list[Passage]:
+    return read_passages([whole_text(example.document) for example in examples], encoder, Vocabulary())
 
 
-def train_notices(
-    notices: Sequence[NoticeExample], sites: Sequence[Passage], encoder: Encoder, vocabulary: Vocabulary
-) -> NoticeHead:
-    passages = read_passages([notice.text for notice in notices], encoder, vocabulary)
-    sites = [*sites, *_quoting(sites, passages, vocabulary)]
-    rows = np.stack([notice_features(p) for p in (*passages, *map(_reworded, passages), *sites)])
-    families = Counter(notice.group for notice in notices)
-    shares = np.array([families[notice.group] ** -0.5 for notice in notices])
-    weights = np.concatenate([shares, shares * REWORDED_WEIGHT, np.ones(len(sites))]).astype(np.float32)
-    kinds = np.array([notice.kind for notice in notices] * 2 + [""] * len(sites))
-    is_notice = kinds != ""
-    heads = [fit_linear(rows, (kinds == kind, weights * is_notice), 3, scale=False) for kind in KINDS]
-    kind = Linear(np.hstack([head.weights for head in heads]), np.hstack([head.bias for head in heads]))
-    return NoticeHead(fit_linear(rows, (is_notice, weights), 3, scale=False), kind)
+def train_notices(examples: Sequence[NoticeExample], encoder: Encoder) -> tuple[NoticeHead, Floats]:
+    """Also gives, out of fold, each example's logit of being a notice, then one for each of KINDS."""
+    texts = np.array(read_examples(examples, encoder))
+    kinds = np.array([example.kind for example in examples])
+    folds = np.array([fold_of(example.group) for example in examples])
+    weights, is_notice = _weights(examples), kinds != SITE
+    questions = [(is_notice, weights), *((kinds == kind, weights * is_notice) for kind in KINDS)]
+
+    def fit_readers(chosen: Mask) -> NoticeReaders:
+        asked = [(answers[chosen], shares[chosen]) for answers, shares in questions]
+        return NoticeReaders(
+            fit_ngrams([(text.buckets, text.counts) for text in texts[chosen]], asked[:1]),
+            fit_kernel(np.stack([text.meaning for text in texts[chosen]]), asked),
+        )
+
+    evidence = out_of_fold(folds, lambda train, held: fit_readers(train)(list(texts[held])))
+
+    def fit_kinds(chosen: Mask) -> Linear:
+        heads = [fit_linear(evidence, (answers, shares * chosen), 0.1) for answers, shares in questions[1:]]
+        return Linear(np.hstack([head.weights for head in heads]), np.hstack([head.bias for head in heads]))
+
+    everything = np.ones(len(examples), bool)
+    stack, logits = fit_stack(evidence, questions[0], folds, np.ones_like(weights))
+    kind_logits = out_of_fold(folds, lambda train, held: fit_kinds(train)(evidence[held]))
+    head = NoticeHead(fit_readers(everything), stack, fit_kinds(everything))
+    return head, np.column_stack([logits, kind_logits])
 
 
-def _reworded(notice: Passage) -> Passage:
-    """As if the vocabulary had none of its phrases, which is how most new notices arrive."""
-    terms = notice.terms.copy()
-    terms.update({key: Counter() for key in KINDS})
-    return replace(notice, terms=terms)
-
-
-def _quoting(
-    sites: Sequence[Passage], notices: Sequence[Passage], vocabulary: Vocabulary
-) -> Iterator[Passage]:
-    """Sites with a notice's phrase in them, as in an article on domain names or a form's small print."""
-    dice = random.Random(0)
-    phrases = [term for notice in notices for key in KINDS for term in notice.terms[key]]
-    for site in sites:
-        if size_of(site.words) >= MIN_QUOTING_SIZE and dice.random() < QUOTING_SHARE:
-            cut = dice.randrange(len(site.words))
-            words = f"{site.words[:cut]} {dice.choice(phrases)} {site.words[cut:]}"
-            yield replace(site, words=words, terms=vocabulary.find(words))
+def _weights(examples: Sequence[NoticeExample]) -> Floats:
+    """The more mirrors a real page has, the less each counts."""
+    families = Counter(one.group for one in examples if one.origin in (Origin.PAGE, Origin.TEXT))
+    return np.array([one.weight * families.get(one.group, 1) ** -0.5 for one in examples], np.float32)

@@ -11,7 +11,7 @@ from sitesift.models.model import NGRAM_ANSWER, Model
 from sitesift.models.passages import Passage, read_passages
 from sitesift.models.pictures import Crop
 from sitesift.models.pretrained import Pretrained
-from sitesift.models.training.examples import Example, NoticeExample, Origin, PictureExample
+from sitesift.models.training.examples import Example, Origin, PictureExample
 from sitesift.models.training.fitting import Mask, Targets, fit_linear, fold_of, out_of_fold
 from sitesift.models.training.words import train_words
 from sitesift.models.views.image import describe, is_unclear
@@ -22,7 +22,6 @@ from sitesift.records import Document, Label
 
 def train_starter(
     examples: Sequence[Example],
-    notices: Sequence[NoticeExample],
     pictures: Sequence[PictureExample],
     pretrained: Pretrained,
 ) -> Model:
@@ -37,7 +36,7 @@ def train_starter(
         )
         for p, text in zip(pictures, texts, strict=True)
     ]
-    trained = train_words([*snippets, *examples], notices, pretrained.text)
+    trained = train_words([*snippets, *examples], pretrained.text)
     passages = read_passages(texts, pretrained.text, Vocabulary(run_together=True))
     ngram_logits = trained.weighed[: len(pictures), NGRAM_ANSWER]
     return Model(trained.words, *train_picture_heads(pictures, passages, ngram_logits, pretrained))

@@ -15,7 +15,7 @@ from sitesift.models.heads import Floats
 from sitesift.models.model import SUBJECT_EVIDENCE, Judge, Readers, Words
 from sitesift.models.passages import Encoder, Passage, find_cues
 from sitesift.models.training.composing import with_written
-from sitesift.models.training.examples import Example, NoticeExample, Origin, written_notices
+from sitesift.models.training.examples import Example, Origin
 from sitesift.models.training.fitting import (
     Mask,
     Targets,
@@ -26,7 +26,6 @@ from sitesift.models.training.fitting import (
     fold_of,
     out_of_fold,
 )
-from sitesift.models.training.notices import train_notices
 from sitesift.models.views import html
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Label
@@ -81,14 +80,10 @@ class Trained:
     """Words.weigh of each example's whole text, out of fold; the real examples first."""
 
 
-def train_words(
-    real: Sequence[Example], notices: Sequence[NoticeExample], encoder: Encoder, without: Collection[str] = ()
-) -> Trained:
+def train_words(real: Sequence[Example], encoder: Encoder, without: Collection[str] = ()) -> Trained:
     """`without` names languages whose model-written texts and vocabulary are not to be used."""
     examples, vocabulary = with_written(real, without), Vocabulary(without)
     pages = html.read_pages([example.document for example in examples], encoder, vocabulary)
-    sites = [page.whole for page in pages if page.whole.words]
-    find_notice = train_notices([*notices, *written_notices(without)], sites, encoder, vocabulary)
     families = Counter((example.origin, example.group) for example in examples)
     family_weights = np.array([families[e.origin, e.group] ** -0.5 for e in examples], np.float32)
     judge_weights = family_weights * np.array([JUDGE_WEIGHTS[e.origin] for e in examples], np.float32)
@@ -117,7 +112,7 @@ def train_words(
     page_rows = Rows(examples, page_weights * np.array([e.origin is not Origin.PAGE for e in examples]))
     bad, bad_weights = page_rows.questions()[0]
     bare = fit_linear(page_answers[:, :1], (bad, bad_weights * page_rows.trust**2), 100)
-    return Trained(Words(readers, text, page, bare, find_notice), wholes)
+    return Trained(Words(readers, text, page, bare), wholes)
 
 
 def _share(example: Example, page: html.PageText, passage: Passage) -> float:

@@ -57,11 +57,7 @@ def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Voca
         f"{d.title[:200]} {d.meta[:400]}".strip() or body[:100]
         for d, body in zip(documents, bodies, strict=True)
     ]
-    wholes = [
-        " ".join(filter(None, (d.title[:200], d.meta[:200], body)))
-        for d, body in zip(documents, bodies, strict=True)
-    ]
-    passages = read_passages(headings + wholes, encoder, vocabulary)
+    passages = read_passages([*headings, *map(whole_text, documents)], encoder, vocabulary)
     pages = []
     for i, document in enumerate(documents):
         shown = [link for link in document.links if link.text and not link.hidden]
@@ -76,6 +72,10 @@ def read_pages(documents: Sequence[Document], encoder: Encoder, vocabulary: Voca
             )
         )
     return pages
+
+
+def whole_text(document: Document) -> str:
+    return " ".join(filter(None, (document.title[:200], document.meta[:200], _body(document))))
 
 
 def _body(document: Document) -> str:

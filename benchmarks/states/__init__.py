@@ -1,0 +1,1 @@
+"""Measures and rebuilds the head that tells notices from sites."""
