@@ -16,14 +16,31 @@ class Ruling(NamedTuple):
     figures: dict[str, Any] | None = None
 
 
-def rule(new: Results, active: Results, active_version: str, things: str = "pages") -> Ruling:
+def rule(new: Results, active: Results, active_version: str) -> Ruling:
     """Both are results on the same pages."""
+    normal = sum(result.truth in HARMLESS for result in new)
+    lack = (
+        f"the frozen set has {normal} normal and {len(new) - normal} bad pages, and the gate needs "
+        f"{MIN_PAGES} of each: label more sites, from different families"
+    )
+    enough = min(normal, len(new) - normal) >= MIN_PAGES
+    return _compare(new, active, active_version, "pages", None if enough else lack)
+
+
+def rule_for_task(new: Results, active: Results, active_version: str) -> Ruling:
+    """A task may have no harmless label."""
+    lack = f"the gate needs {MIN_PAGES} frozen examples each of two labels: add more"
+    enough = sum(count >= MIN_PAGES for count in Counter(result.truth for result in new).values()) >= 2
+    return _compare(new, active, active_version, "examples", None if enough else lack)
+
+
+def _compare(new: Results, active: Results, active_version: str, things: str, lack: str | None) -> Ruling:
     normal = sum(result.truth in HARMLESS for result in new)
     bad = len(new) - normal
     ours, theirs = _figures(new), _figures(active)
     figures = {"against": active_version, "normal": normal, "bad": bad, "new": ours, "active": theirs}
-    if reason := _too_few(new, normal, things):
-        return Ruling(Decision.UNDECIDED, reason, figures if new else None)
+    if lack:
+        return Ruling(Decision.UNDECIDED, lack, figures if new else None)
     facts = (
         f"on {len(new):,} frozen {things}, macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}"
     )
@@ -34,18 +51,6 @@ def rule(new: Results, active: Results, active_version: str, things: str = "page
     if ours["false_alarms"] > theirs["false_alarms"]:
         return Ruling(Decision.REFUSED, f"more false alarms than {active_version}: {facts}", figures)
     return Ruling(Decision.PROMOTED, f"better than {active_version}: {facts}", figures)
-
-
-def _too_few(results: Results, normal: int, things: str) -> str | None:
-    if things == "pages" and min(normal, len(results) - normal) < MIN_PAGES:
-        return (
-            f"the frozen set has {normal} normal and {len(results) - normal} bad pages, and the gate needs "
-            f"{MIN_PAGES} of each: label more sites, from different families"
-        )
-    counts = Counter(result.truth for result in results)
-    if things != "pages" and sum(count >= MIN_PAGES for count in counts.values()) < 2:
-        return f"the gate needs {MIN_PAGES} frozen {things} each of two labels: add more"
-    return None
 
 
 def _figures(results: Results) -> dict[str, float]:

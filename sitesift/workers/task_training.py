@@ -66,9 +66,7 @@ class TaskSchool:
         model = from_bytes(content, "that was trained")
 
         tests = [page for page in unseen(pages, model, rival) if page.frozen]
-        ruling = gate.rule(
-            self._results(model, tests), self._results(rival, tests), rival_version, "examples"
-        )
+        ruling = gate.rule_for_task(self._results(model, tests), self._results(rival, tests), rival_version)
         trained = Trained(model)
         ruling = transact(
             versions.engine, lambda c: conclude(c, versions, number, rival_version, trained, content, ruling)
