@@ -30,8 +30,11 @@ def read():
 
 @pytest.fixture(scope="module")
 def judge(read):
-    def judge(text="", *, links=(), via=(), url="https://a.example/", state=State.OK, **fields):
-        document, chain = Document(visible_text=text, links=links), tuple(Hop(u, 200) for u in (*via, url))
+    def judge(text="", *, title="", links=(), via=(), url="https://a.example/", state=State.OK, **fields):
+        document, chain = (
+            Document(title, visible_text=text, links=links),
+            tuple(Hop(u, 200) for u in (*via, url)),
+        )
         capture = Capture(url, state, ("a note",), document=document, chain=chain, **fields)
         notice = find_notice(capture, read(document), ())
         state, _ = why_no_label(capture, notice, Odds(0), ()) or (State.OK, "")
@@ -59,6 +62,7 @@ def test_unseen_notices_get_their_state_and_look_alikes_keep_their_label(read):
         (ADVERTISEMENTS, {"html": PARKING}, "parked"),
         (CASINO, {"html": '<div class="g-recaptcha"></div>'}, "ok"),
         (CASINO, {"html": PARKING}, "for review"),
+        (CASINO, {"title": "best-slots.example"}, "for review"),
         (f"{CASINO} We left sedoparking.com.", {"html": "We left sedoparking.com."}, "ok"),
         (CASINO, {"html": PARKING, "links": (Link("https://sedoparking.com/", "x", offsite=True),)}, "ok"),
         (CASINO, {"url": "http://www.warning.or.kr:80/", "via": ["https://a.example/"]}, "blocked"),

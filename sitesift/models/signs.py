@@ -19,6 +19,7 @@ _CAPTCHA = regex.compile(
     r"|/recaptcha/(?:api2|enterprise)/anchor|hcaptcha\.com/captcha|challenges\.cloudflare\.com/"
 )
 _PASSWORD = regex.compile(r"""type=["']?password""")
+_DOMAIN_NAME = regex.compile(r"(?:[a-z0-9-]{1,63}\.){1,3}[a-z]{2,20}")
 
 
 class Sign(NamedTuple):
@@ -32,6 +33,8 @@ class Signs(NamedTuple):
     mark: Sign | None
     captcha: bool
     login: bool
+    nameless: bool
+    """Its title is a domain name and no more."""
 
 
 def find_signs(capture: Capture) -> Signs:
@@ -41,6 +44,7 @@ def find_signs(capture: Capture) -> Signs:
         next(_marks(source, capture.document), None),
         bool(_CAPTCHA.search(source)),
         bool(_PASSWORD.search(source)),
+        bool(_DOMAIN_NAME.fullmatch(capture.document.title)),
     )
 
 

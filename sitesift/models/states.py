@@ -1,10 +1,9 @@
 """Tells notices from sites by their words: parked domains, block pages, bot checks and error pages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import regex
@@ -62,9 +61,6 @@ class Notice:
     def doubts(self, label: Label) -> tuple[str, ...]:
         """About a page that keeps its label."""
         return (f"it may be {self.reason}",) if self.logit >= POSSIBLE and label is not Label.NORMAL else ()
-
-    def likelier_by(self, logit: float) -> Self:
-        return replace(self, logit=self.logit + logit)
 
 
 NO_NOTICE = Notice("error", "", -np.inf)

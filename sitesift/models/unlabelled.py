@@ -1,9 +1,10 @@
 """Finds the pages that have a state and no label: failures, notices, and those that show nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture
-from sitesift.models.passages import Passage
+from sitesift.models.passages import Passage, size_of
 from sitesift.models.signs import find_signs
 from sitesift.models.states import POSSIBLE, Notice, notice_head
 from sitesift.records import Capture, State
@@ -16,6 +17,8 @@ MAIN_PICTURE = 100_000
 # What each sign adds to the logit of a notice. Anyone can copy a mark into a casino, so that is no proof.
 MARKED, TURNED_AWAY, LOGIN, CERTAIN = 5, 1.5, -2, 100
 NOTICE_STATUSES = (403, 429, 503)
+# In words. Some parking pages are a list of paid links, and say nothing of themselves.
+MAX_ADVERTISEMENTS_SIZE = 60
 
 
 def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]) -> Notice:
@@ -30,9 +33,12 @@ def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]
             return Notice("challenge", "it shows a captcha and nothing else", CERTAIN)
     texts = [text, *in_pictures] if _is_bare(capture) else [text]
     notice = max(map(notice_head(), texts), key=lambda notice: notice.logit)
+    logit = notice.logit + TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login
     if signs.mark:
-        notice = Notice(*signs.mark, max(notice.logit + MARKED, POSSIBLE))
-    return notice.likelier_by(TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login)
+        return Notice(*signs.mark, max(logit + MARKED, POSSIBLE))
+    if signs.nameless and logit < POSSIBLE and size_of(text.words) < MAX_ADVERTISEMENTS_SIZE:
+        return Notice("parked", "its title is only a domain name", POSSIBLE)
+    return replace(notice, logit=logit)
 
 
 def why_no_label(

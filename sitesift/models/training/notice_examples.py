@@ -64,7 +64,8 @@ def read_notices(path: Path) -> list[NoticeExample]:
 
 def with_written(real: Sequence[NoticeExample]) -> list[NoticeExample]:
     """The real examples first."""
-    ordinary, hard = [], read_notices(WRITTEN_NOTICES)
+    ordinary: list[NoticeExample] = []
+    hard = read_notices(WRITTEN_NOTICES)
     for language, row in written_rows():
         one = _written(language, row["kind"] if row["label"] == "nocontent" else SITE, row)
         (hard if one.kind != SITE or row["kind"] == "plain" else ordinary).append(one)
