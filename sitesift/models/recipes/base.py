@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
 
+from sitesift.errors import SitesiftError
 from sitesift.records import PAGE, Capture, Label, PseudoLabel, Round, Sample, Verdict
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class Trained:
     model: ModelFile
     rounds: Sequence[Round] = ()
     pseudo_labels: Sequence[PseudoLabel] = ()
+
+
+def refuse_options(options: Mapping[str, str]) -> None:
+    if options:
+        raise SitesiftError(f"this recipe has no option {next(iter(options))!r}: it has none")
 
 
 class PageJudge(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sitesift.errors import SitesiftError
-from sitesift.models.recipes.base import Lesson, ModelFile, PageJudge, Progress, Trained
+from sitesift.models.recipes.base import Lesson, ModelFile, PageJudge, Progress, Trained, refuse_options
 from sitesift.models.vocabulary import Vocabulary
 from sitesift.records import Label
 
@@ -27,8 +27,7 @@ class Default:
 
     def labels_needed(self, options: Mapping[str, str]) -> Mapping[Label, int]:
         """A starter knows the bad labels, so its false alarms are enough to learn from."""
-        if options:
-            raise SitesiftError(f"the default recipe has no options, so not {next(iter(options))!r}")
+        refuse_options(options)
         return {Label.NORMAL: MIN_LABELS}
 
     def train(self, lesson: Lesson, pretrained: Pretrained, progress: Progress) -> Trained:

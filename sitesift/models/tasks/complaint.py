@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitesift.errors import SitesiftError
-from sitesift.models.recipes.base import ModelFile, Progress
+from sitesift.models.recipes.base import ModelFile, Progress, refuse_options
 from sitesift.models.tasks.base import Classifier, Course, Example
 
 if TYPE_CHECKING:
@@ -37,8 +36,7 @@ class ComplaintTask:
         from sitesift.models.complaints.fitting import adapt, signs_with
         from sitesift.models.modelfile import read_model
 
-        if course.options:
-            raise SitesiftError(f"this recipe has no option {next(iter(course.options))!r}: it has none")
+        refuse_options(course.options)
         progress("Fitting", 0, 1)
         starter = DefaultClassifier.load(read_model(self.starter))
         if recipe == "default":

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitesift.errors import SitesiftError
-from sitesift.models.recipes.base import ModelFile, Progress
+from sitesift.models.recipes.base import ModelFile, Progress, refuse_options
 from sitesift.models.tasks.base import Course, Example
 from sitesift.records import Subject
 
@@ -38,8 +37,7 @@ class HeadlineTask:
             from sitesift.models.headlines.published import neural
 
             return neural.train(recipe, course, pretrained, progress)
-        if course.options:
-            raise SitesiftError(f"the recipe {recipe} has no options")
+        refuse_options(course.options)
         if recipe in BASELINES:
             from sitesift.models.headlines.published import baselines
 
