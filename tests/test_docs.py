@@ -18,10 +18,10 @@ from sitesift.models.pretrained import Pretrained
 from sitesift.settings import load_settings
 
 # On these pages an example is run, in order, unless it needs a server, a second visit or other material.
-# Its files may be labels.csv and any list named *.txt, and its sites those of demo_web.py.
 RUN_PAGES = ["README.md"] + [
     f"docs/{name}.md" for name in ("first-scan", "learning", "exports", "hacked-sites", "upkeep", "safety")
 ]
+HINT = "Here an example can read labels.csv and any list named *.txt, and name the sites of demo_web.py."
 RUN_COMMANDS = {"scan", "status", "label", "train", "evaluate", "models", "export", "allow", "purge"}
 NOT_RUN = {"--profiles", "--discover", "--max-age", "--watch", "--task", "--table", "--recipe"}
 
@@ -103,6 +103,6 @@ def test_examples_run(page, scanned, home, tmp_path, monkeypatch):
     for arguments in runnable(page):
         for path in (Path(word) for word in arguments[1:] if word.endswith((".txt", ".zone"))):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(URLS if arguments[0] == "scan" else "")
+            path.write_text(URLS)
         result = command(*arguments)
-        assert result.exit_code == 0, f"{page}: sitesift {' '.join(arguments)}\n{result.stderr}"
+        assert result.exit_code == 0, f"{page}: sitesift {' '.join(arguments)}\n{result.stderr}{HINT}"
