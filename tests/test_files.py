@@ -9,11 +9,10 @@ import re
 import zipfile
 
 import pytest
-from click.testing import CliRunner
+from commands import command as run
 from openpyxl import Workbook
 from PIL import Image
 
-from sitesift.cli import main
 from sitesift.crawler.lists.prose import read_prose
 from sitesift.crawler.sources import open_sources
 from sitesift.errors import SitesiftError
@@ -30,10 +29,6 @@ ROWS = [
     [SHOP, TEXTS[0], "gambling", "train", "shots\\1.png"],
     [NEWS, TEXTS[1], "normal", "test", "shots/1.png"],
 ]
-
-
-def run(*arguments, input=None):
-    return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
 
 
 def rows_of(*arguments, input=None):
