@@ -56,7 +56,7 @@ def loading_libraries() -> Iterator[None]:
         gc.enable()
 
 
-@ttl_cache(ttl=15)  # Not every time, since the memory is soon asked for again.
+@ttl_cache(ttl=30)  # Not every time, since the memory is soon asked for again.
 def release_memory() -> None:
     """Buffers of ever new sizes leave holes in the heap, which glibc would keep for good."""
     ctypes.CDLL("libc.so.6").malloc_trim(0)
