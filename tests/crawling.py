@@ -36,6 +36,8 @@ class Crawl:
 
 
 class ListFeed:
+    is_awaited = True
+
     def __init__(self, jobs, reports):
         self._waiting, self._open, self._reports = jobs, {job.id for job in jobs}, reports
 
@@ -57,6 +59,9 @@ class ListFeed:
 
     def latest_answers(self):
         return []
+
+    def pages_to_visit(self):
+        return len(self._open)
 
     def _report(self, kind, job, result):
         self._reports.put((kind, job.token, result))

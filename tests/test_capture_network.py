@@ -117,7 +117,7 @@ def test_archives_are_replayed_with_no_connection(tmp_path, dead_proxy):
     assert live.connections == 0
 
 
-def test_a_dead_proxy_postpones_the_live_urls_that_come_with_archives(tmp_path, dead_proxy):
+def test_a_proxy_that_has_never_worked_stops_a_scan(tmp_path, dead_proxy):
     file, _ = opened(tmp_path / "page.html", page().encode())
     with Site() as live:
-        assert "check --proxy" in run_crawl({"live": live.url()}, [file], proxy=dead_proxy).postponed["live"]
+        assert "check --proxy" in run_crawl({"live": live.url()}, [file], proxy=dead_proxy).error

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 import trustme
-from mocks import Zone, asynchronous, closed_port, listener, name_server, proxy_server
+from mocks import Zone, asynchronous, closed_port, listener, name_server, pipe, proxy_server
 
 from sitesift.crawler.egress.internet import Internet
 from sitesift.crawler.egress.network import DialError
@@ -208,6 +208,22 @@ async def test_the_proxys_faults_are_told_from_the_sites(scheme, user, rules, st
         error = await failure(network, "127.0.0.2", await closed_port())
     assert (error.state, error.ours) == (state, ours)
     assert words in str(error) and "hunter2" not in str(error)
+
+
+@pytest.mark.parametrize("cut", [5, 17, 28])
+@asynchronous
+async def test_a_proxys_answer_may_come_in_pieces(cut):
+    answer = b"HTTP/1.1 200 OK\r\nVia: proxy\r\n\r\n"
+
+    async def in_pieces(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(answer[:cut])
+        await asyncio.sleep(0.05)
+        writer.write(answer[cut:])
+        await pipe(reader, writer)
+
+    async with listener(in_pieces) as proxy:
+        assert await reached(internet(proxy=f"http://127.0.0.1:{proxy.port}"), "127.0.0.2", 80)
 
 
 @asynchronous

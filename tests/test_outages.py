@@ -12,13 +12,14 @@ from mocks import asynchronous, closed_port, listener, name_server, proxy_server
 
 from sitesift.crawler.egress import doubt, lookout, probes
 from sitesift.crawler.egress.internet import Internet
-from sitesift.crawler.egress.network import DialError
+from sitesift.crawler.egress.network import DialError, Unusable
 from sitesift.records import Capture, State
 from sitesift.settings import Settings
 
 ADDRESSES = ["127.0.0.2", "127.0.0.3", "127.0.0.4"]
 NAMES = {f"shop{n}.com": [address] for n, address in enumerate(ADDRESSES)}
 ROOT = {".": []}
+TYPO = " (a scan would stop)"
 
 
 @pytest.fixture(autouse=True)
@@ -27,12 +28,13 @@ def _gather_briefly(monkeypatch):
     monkeypatch.setattr(probes, "_NEXT_LANDMARK_SECONDS", 0)
 
 
-@asynccontextmanager
-async def world(scheme=None, *, earlier=False, deadline=20):
-    """Three live shops. With `earlier`, the database knows them from another run."""
+def records(answers, queued):
+    return SimpleNamespace(latest_answers=lambda: answers, pages_to_visit=lambda: queued)
 
-    async def recall():
-        return [(f"http://{host}:{port}/", ip) for host, (ip,) in NAMES.items()] * earlier
+
+@asynccontextmanager
+async def world(scheme=None, *, earlier=False, deadline=20, queued=1000, login=None):
+    """Three live shops. With `earlier`, the database knows them from another run."""
 
     async def visit(host, port):
         trip, url = watch.trip(), f"http://{host}:{port}/"
@@ -46,7 +48,8 @@ async def world(scheme=None, *, earlier=False, deadline=20):
                 capture = Capture(url, failure.state)
             capture = await watch.review(trip, capture)
         except DialError as fault:
-            return f"paused: {fault}"
+            is_typo = isinstance(fault, Unusable) and not await watch.has_worked(fault)
+            return f"paused: {fault}{TYPO * is_typo}"
         return f"unproven {capture.state}" if capture.unproven else capture.state
 
     async def visits(hosts, at=None):
@@ -55,13 +58,14 @@ async def world(scheme=None, *, earlier=False, deadline=20):
     port = await closed_port()
     async with (
         name_server(NAMES | ROOT) as zone,
-        proxy_server(scheme or "http") as proxy,
+        proxy_server(scheme or "http", login) as proxy,
         listener(host=[*ADDRESSES, "127.0.0.5"], port=port),
     ):
         via = scheme and f"{scheme}://127.0.0.1:{proxy.port}"
         settings = Settings(allow_address="127.0.0.0/29", resolver=zone.address, proxy=via, deadline=deadline)
         internet = Internet(settings)
-        watch = lookout.Lookout(internet, recall)
+        answers = [(f"http://{host}:{port}/", ip) for host, (ip,) in NAMES.items()] * earlier
+        watch = lookout.Lookout(internet, records(answers, queued))
         yield SimpleNamespace(visits=visits, zone=zone, proxy=proxy, resolver=internet.resolver)
 
 
@@ -93,11 +97,31 @@ async def test_a_broken_resolver_pauses_until_it_is_mended(when, answer, words):
         assert await net.visits([*NAMES, "gone.com"]) == {State.OK, State.DNS_ERROR}
 
 
+@pytest.mark.parametrize("earlier", [False, True])
 @asynchronous
-async def test_a_silent_resolver_pauses_even_one_url():
-    async with world(deadline=1) as net:
+async def test_a_silent_resolver_is_a_typo_unless_a_name_has_resolved(earlier):
+    async with world(deadline=1, earlier=earlier, queued=1) as net:
         net.zone.names = {"*": "SILENT"}
-        assert is_paused(await net.visits(["shop0.com"]), "does not answer")
+        assert await net.visits(ADDRESSES) == {State.OK}
+        (result,) = await net.visits(["shop0.com"])
+        assert is_paused([result], "check --resolver") and (TYPO in result) != earlier
+
+
+@asynchronous
+async def test_rejected_credentials_are_a_typo_even_at_a_known_proxy():
+    async with world("http", earlier=True, login="ana:secret") as net:
+        assert is_paused(await net.visits(NAMES), f"rejects our credentials{TYPO}")
+
+
+@asynchronous
+async def test_ordinary_pages_cost_one_question_for_each_shared_address():
+    async with world() as net:
+        names = {f"mirror{n}.com": ADDRESSES[n % 2 :][:1] for n in range(9)}
+        net.zone.names = dict(names)
+        for name in names:
+            assert await net.visits([name]) == {State.OK}
+        extra = [name for name, kind in net.zone.asked if kind == "A" and name not in names]
+        assert len(extra) == 2 and len(set(extra)) == 1
 
 
 @asynchronous
@@ -149,10 +173,23 @@ def dropping_packets():
 async def test_silence_pauses_for_a_while_and_then_is_recorded_as_unproven(monkeypatch):
     async with world(deadline=1) as net:
         with dropping_packets() as port:
-            assert is_paused(await net.visits(ADDRESSES, at=port), "no site answers; if that lasts 1 min")
-            monkeypatch.setattr(doubt, "monotonic", lambda: monotonic() + doubt.SECONDS_PER_HOST)
+            assert is_paused(await net.visits(ADDRESSES, at=port), "no site answers; if that lasts 18 min")
+            monkeypatch.setattr(doubt, "monotonic", lambda: monotonic() + 1060)
+            monkeypatch.setattr(doubt, "FORGET_SECONDS", 2000)
             monkeypatch.setattr(lookout, "GATHER_SECONDS", 0)
             assert await net.visits(ADDRESSES, at=port) == {"unproven timeout"}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "queued", "pauses"), [(False, 100, False), (False, 101, True), (True, 1, True)]
+)
+@asynchronous
+async def test_a_short_list_with_nothing_to_compare_does_not_wait(earlier, queued, pauses, caplog):
+    async with world(earlier=earlier, queued=queued) as net:
+        net.zone.names = {}
+        results = await net.visits(NAMES)
+        assert is_paused(results, "no name exists") if pauses else results == {"unproven dns_error"}
+        assert caplog.text.count("mend it and scan again") == (not pauses)
 
 
 @pytest.mark.parametrize("earlier", [False, True])
@@ -170,18 +207,14 @@ async def test_local_lists_need_no_outside_world():
         net.zone.names = {}
         assert await net.visits(ADDRESSES, at=await closed_port()) == {State.UNREACHABLE}
         assert await net.visits(f"gone{n}.test" for n in range(9)) == {State.DNS_ERROR}
-        assert await net.visits(["typo.com"]) == {"unproven dns_error"}
 
 
 @asynchronous
 async def test_a_landmark_that_is_no_longer_allowed_gets_no_connection():
     async with listener(host="127.0.0.9") as inner:
-
-        async def recall():
-            return [(f"http://127.0.0.9:{inner.port}/", "127.0.0.9")]
-
+        known = records([(f"http://127.0.0.9:{inner.port}/", "127.0.0.9")], 1)
         async with listener(host="127.0.0.2") as site:
-            watch = lookout.Lookout(Internet(Settings(allow_address="127.0.0.2")), recall)
+            watch = lookout.Lookout(Internet(Settings(allow_address="127.0.0.2")), known)
             trip = watch.trip()
             (await trip.connect("127.0.0.2", site.port)).writer.close()
         await watch.review(trip, Capture(f"http://127.0.0.2:{site.port}/", State.TIMEOUT))

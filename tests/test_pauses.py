@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -41,6 +42,18 @@ def test_a_pause_is_shown_spends_no_try_and_ends_by_itself(engine, monkeypatch, 
         "paused: the proxy is down",
         "going on after the pause",
     ]
+
+
+def test_a_crawler_recalls_the_sites_that_its_own_settings_reached(engine):
+    Queue(engine).add(*urls(3))
+    with Shift(engine, "crawl", None) as shift:
+        direct, proxied = (
+            QueueFeed(shift, CrawlPlan(), Settings(host_delay=0, proxy=proxy), lambda: False)
+            for proxy in (None, "http://127.0.0.1:1")
+        )
+        direct.captured(*direct.take(1), replace(PAGE, ip="192.0.2.1", status=200))
+        assert direct.latest_answers() == [(PAGE.final_url, "192.0.2.1")]
+        assert (proxied.latest_answers(), proxied.pages_to_visit()) == ([], 2)
 
 
 def write_too_much(connection):

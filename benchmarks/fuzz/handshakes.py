@@ -39,8 +39,7 @@ def proxy(data: bytes, _: Path) -> None:
             port = server.sockets[0].getsockname()[1]
             client = Proxy(f"{'http' if kind == b'http' else 'socks5'}://ann:secret@127.0.0.1:{port}", 0.05)
             try:
-                tunnel, _ = await client.tunnel([ip_address("127.0.0.1")], port)
-                tunnel.close()
+                (await client.tunnel([ip_address("127.0.0.1")], port)).writer.close()
             except (DialError, OSError) as error:
                 assert "ann:secret" not in str(error) or b"ann:secret" in data
             server.abort_clients()

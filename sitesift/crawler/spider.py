@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
@@ -18,8 +18,8 @@ from sitesift.crawler.capture.handler import BrowserLost, VisitHandler
 from sitesift.crawler.capture.visit import Visit
 from sitesift.crawler.capture.watchdog import watch_memory
 from sitesift.crawler.egress.internet import Internet
-from sitesift.crawler.egress.lookout import Lookout
-from sitesift.crawler.egress.network import DialError, our_fault
+from sitesift.crawler.egress.lookout import Lookout, Records
+from sitesift.crawler.egress.network import DialError, Unusable, our_fault
 from sitesift.crawler.egress.trip import Trip
 from sitesift.crawler.logins import without_logins
 from sitesift.crawler.shortage import shortage, shortage_in
@@ -34,15 +34,17 @@ VISITS_PER_TAB = 12
 POLL_SECONDS = 0.1
 
 
-class Feed(Protocol):
+class Feed(Records, Protocol):
     """Where jobs come from and go to. These block, so the spider calls them from a thread."""
+
+    is_awaited: bool
+    """Someone waits for the end, and would rather have an error than a pause that a typo has caused."""
 
     def stopping(self) -> bool: ...
     def take(self, count: int) -> list[Job]: ...
     def captured(self, job: Job, capture: Capture) -> None: ...
     def crashed(self, job: Job, cause: str) -> None: ...
     def postponed(self, job: Job, cause: str) -> None: ...
-    def latest_answers(self) -> Sequence[tuple[str, str]]: ...
 
 
 class SiteSpider(Spider):
@@ -51,9 +53,9 @@ class SiteSpider(Spider):
     def __init__(self, feed: Feed, archives: Mapping[str, Archive], options: Settings) -> None:
         super().__init__()
         self._feed, self._archives, self._options = feed, archives, options
-        self._lookout = Lookout(Internet(options), lambda: self._in_thread(feed.latest_answers))
         # A feed that waits for its database must not take the threads that open visits need.
         self._threads = ThreadPoolExecutor(4, "feed")
+        self._lookout = Lookout(Internet(options), feed, self._threads)
         self._visits: dict[Visit, Trip] = {}
         self._in_review: set[Visit] = set()
         self._changed = asyncio.Event()
@@ -97,6 +99,12 @@ class SiteSpider(Spider):
     async def _report(self, visit: Visit, result: Capture | BaseException) -> None:
         try:
             result = await self._review(visit, result)
+            if (
+                isinstance(result, Unusable)
+                and self._feed.is_awaited
+                and not await self._lookout.has_worked(result)
+            ):
+                raise SitesiftError(str(result))
             await self._in_thread(lambda: self._hand_back(visit.job, result))
         except Exception as error:
             self.fatal = error

@@ -6,6 +6,9 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+
+from cachetools.func import ttl_cache
 
 from sitesift.crawler.archives.recorded import Archive
 from sitesift.crawler.capture.scratch import scratch_folder
@@ -13,8 +16,8 @@ from sitesift.crawler.shortage import shortage, take_all_descriptors
 from sitesift.db.backlog import analysis_is_behind
 from sitesift.db.captures import store_capture
 from sitesift.db.engine import engine_for
-from sitesift.db.landmarks import latest_answers
 from sitesift.db.leases import MAX_CRASHES, give_back
+from sitesift.db.outages import latest_answers, pages_to_visit
 from sitesift.db.pacing import hasten
 from sitesift.db.status import PAUSED
 from sitesift.db.tallies import Stage
@@ -59,7 +62,11 @@ class QueueFeed:
     def __init__(
         self, shift: Shift, plan: CrawlPlan, settings: Settings, stopping: Callable[[], bool]
     ) -> None:
-        self.stopping = stopping
+        self.stopping, self.is_awaited = stopping, plan.run is not None
+        self._route = route_of(settings)
+        self._count = ttl_cache(ttl=PAUSE_SECONDS)(
+            lambda: transact(shift.engine, partial(pages_to_visit, run=plan.run))
+        )
         self._shift, self._plan, self._settings = shift, plan, settings
         self._pause, self._resting_until = Pause(), 0.0
         self._busy_at = time.monotonic()
@@ -105,8 +112,7 @@ class QueueFeed:
             self._shift.settle([job], lambda connection: give_back(connection, job, delay, failed=True))
             log_event("retrying", url=job.url, state=capture.state, seconds=round(delay, 1))
         else:
-            route = route_of(self._settings)
-            self._shift.settle([job], lambda connection: store_capture(connection, job, capture, route))
+            self._shift.settle([job], lambda connection: store_capture(connection, job, capture, self._route))
             log_event("captured", url=job.url, state=capture.state)
 
     def crashed(self, job: Job, cause: str) -> None:
@@ -123,7 +129,10 @@ class QueueFeed:
         self._shift.settle([job], lambda connection: give_back(connection, job, delay), done=False)
 
     def latest_answers(self) -> list[tuple[str, str]]:
-        return transact(self._shift.engine, latest_answers)
+        return transact(self._shift.engine, partial(latest_answers, route=self._route))
+
+    def pages_to_visit(self) -> int:
+        return self._count()
 
     def _wait_for(self, cause: str) -> None:
         self._pause.begin(cause)

@@ -1,44 +1,43 @@
 """A run of failures that may be an outage, or may be a list of dead sites. It decides how long we wait."""
 
+import logging
 from math import ceil, inf
 from time import monotonic
 
 from sitesift.crawler.egress.probes import Fault
 
-# So few failures are chance.
-FEW = 2
-SECONDS_PER_HOST = 15
-SECONDS_PER_LANDMARK = 600
+logger = logging.getLogger(__name__)
+
+# So few may well be dead, all of them: pages with their silent landmarks, and pages with none.
+FEW, FEW_UNKNOWN = 2, 100
+BASE_SECONDS, SECONDS_PER_PAGE = 60, 1
 FORGET_SECONDS = 300
 
 
 class Doubt:
     def __init__(self) -> None:
-        self.hosts: set[str] = set()
-        self.since = self.cleared_at = self.outage_ended_at = self._seen_at = -inf
-        self._paused = False
-
-    def add(self, host: str) -> None:
-        now = monotonic()
-        if not self.hosts or now - self._seen_at > FORGET_SECONDS:
-            self.hosts, self.since = set(), now
-        self.hosts.add(host)
-        self._seen_at = now
+        self.cleared_at = self.outage_ended_at = self._since = self._seen_at = -inf
+        self._paused = self._warned = False
 
     def clear(self) -> None:
-        self.hosts, self.cleared_at = set(), monotonic()
+        self._seen_at, self.cleared_at = -inf, monotonic()
         if self._paused:
             self._paused, self.outage_ended_at = False, self.cleared_at
 
-    def reason_to_wait(self, fault: Fault) -> str | None:
-        """A long list brings new hosts faster than their seconds pass, so it waits out any outage."""
-        count = len(self.hosts | {mark.host for mark in fault.silent})
-        patience = SECONDS_PER_HOST * (count - FEW) + SECONDS_PER_LANDMARK * max(len(fault.silent) - FEW, 0)
-        left = self.since + patience - monotonic()
-        if not fault.certain and left <= 0:
-            return None
-        self._paused = True
+    def reason_to_wait(self, fault: Fault, pages: int) -> str | None:
+        """The more pages are queued, the more is at stake, and the less likely it is that all are dead."""
+        now = monotonic()
+        if now - self._seen_at > FORGET_SECONDS:
+            self._since, self._warned = now, False
+        self._seen_at = now
         if fault.certain:
+            self._paused = True
             return fault.cause
-        minutes = ceil(left / 60)
-        return f"{fault.cause}; if that lasts {minutes:,} min more, the hosts that were tried count as failed"
+        left = self._since + BASE_SECONDS + SECONDS_PER_PAGE * pages - now
+        if left > 0 and pages + len(fault.silent) > (FEW if fault.silent else FEW_UNKNOWN):
+            self._paused = True
+            return f"{fault.cause}; if that lasts {ceil(left / 60):,} min more, the hosts count as failed"
+        if pages > FEW and not self._warned:
+            logger.warning("%s. If the fault is at your end, mend it and scan again", fault.cause)
+            self._warned = True
+        return None

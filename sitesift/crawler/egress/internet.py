@@ -39,16 +39,14 @@ class Internet:
         """Connects to one of those that are allowed. Raises DialError."""
         allowed = _checked(host, addresses, self.allows)[:_MAX_ADDRESSES]
         try:
-            sock, ip = await (self.proxy.tunnel if self.proxy else self._connect)(allowed, port)
+            return await (self.proxy.tunnel if self.proxy else self._connect)(allowed, port)
         except TimeoutError:
             detail = f"{host} did not answer on port {port} within {self._timeout:g} s"
             raise DialError(State.TIMEOUT, detail, passing=True) from None
         except OSError as error:
             raise _failure(host, port, error) from None
-        reader, writer = await asyncio.open_connection(sock=sock)
-        return Connection(reader, writer, ip)
 
-    async def _connect(self, addresses: list[Address], port: int) -> tuple[socket.socket, str]:
+    async def _connect(self, addresses: list[Address], port: int) -> Connection:
         family = {4: socket.AF_INET, 6: socket.AF_INET6}
         candidates = [
             (family[address.version], socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (str(address), port))
@@ -59,10 +57,11 @@ class Internet:
                 candidates, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS
             )
         try:
-            return sock, sock.getpeername()[0]
+            ip = sock.getpeername()[0]
         except OSError:
             sock.close()
             raise
+        return Connection(*await asyncio.open_connection(sock=sock), ip)
 
 
 def _checked(host: str, answers: list[Address], allows: Callable[[Address], bool]) -> list[Address]:

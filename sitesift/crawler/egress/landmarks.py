@@ -1,6 +1,6 @@
 """Sites that have answered lately. If they fall silent together, the fault is at our end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from ipaddress import ip_address
 from typing import NamedTuple, Self
 
@@ -29,21 +29,24 @@ class Landmarks:
     """One for each address, the latest first."""
 
     def __init__(self) -> None:
-        self._marks: list[Landmark] = []
+        self.all: list[Landmark] = []
+        self.named: list[Landmark] = []
+        """Found through DNS. They are kept apart, so that a run of listed addresses cannot push them out."""
 
-    def add(self, newer: Iterable[Landmark] = (), older: Iterable[Landmark] = ()) -> None:
-        marks: dict[Address, Landmark] = {}
-        for mark in (*newer, *self._marks, *older):
-            marks.setdefault(mark.address, mark)
-        self._marks = list(marks.values())
-        self._marks = self.within(local=False) + self.within(local=True)
-
-    def within(self, *, local: bool) -> list[Landmark]:
-        return [mark for mark in self._marks if is_local(mark.address) == local][:MAX_LANDMARKS]
-
-    def named(self) -> list[Landmark]:
-        """Those that were found through DNS."""
-        return [mark for mark in self._marks if not known_addresses(mark.host)]
+    def add(self, newer: Sequence[Landmark] = (), older: Sequence[Landmark] = ()) -> None:
+        self.all = _latest((*newer, *self.all, *older))
+        self.named = _latest(mark for mark in (*newer, *self.named, *older) if not known_addresses(mark.host))
 
     def host_at(self, address: Address) -> str | None:
-        return next((mark.host for mark in self._marks if mark.address == address), None)
+        return next((mark.host for mark in self.all if mark.address == address), None)
+
+
+def within(marks: Iterable[Landmark], *, local: bool) -> list[Landmark]:
+    return [mark for mark in marks if is_local(mark.address) == local][:MAX_LANDMARKS]
+
+
+def _latest(marks: Iterable[Landmark]) -> list[Landmark]:
+    firsts: dict[Address, Landmark] = {}
+    for mark in marks:
+        firsts.setdefault(mark.address, mark)
+    return within(firsts.values(), local=False) + within(firsts.values(), local=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sitesift.records import State
 
@@ -26,6 +26,14 @@ class DialError(Exception):
 
 class NoRoute(DialError):
     """The packets did not leave our own network."""
+
+
+class Unusable(DialError):
+    """Something that the user set does not work. Unless it has worked before, it is probably mistyped."""
+
+    def __init__(self, setting: Literal["proxy", "login", "resolver"], cause: str) -> None:
+        super().__init__(State.UNREACHABLE, cause, passing=True, ours=True)
+        self.setting = setting
 
 
 def our_fault(cause: str) -> DialError:

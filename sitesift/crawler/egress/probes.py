@@ -9,7 +9,7 @@ from functools import partial
 
 from sitesift.crawler.egress.addresses import Address
 from sitesift.crawler.egress.internet import Internet
-from sitesift.crawler.egress.landmarks import Landmark, Landmarks, is_local
+from sitesift.crawler.egress.landmarks import Landmark, Landmarks, is_local, within
 from sitesift.crawler.egress.network import DialError, NoRoute
 
 _NEXT_LANDMARK_SECONDS = 0.25
@@ -33,17 +33,18 @@ async def resolver_fails(internet: Internet, landmarks: Landmarks) -> Fault | No
     try:
         await internet.resolver.look_up(_unused_name())
     except DialError as error:
-        named = landmarks.named()
-        local = [mark for mark in named if is_local(mark.address)]
+        local = within(landmarks.named, local=True)
         if error.passing and not await _any(partial(_resolves, internet), local):
             # A machine on which no name has ever resolved may be meant to have no DNS.
-            certain = internet.resolver.is_chosen or bool(named)
-            return Fault(f"{internet.resolver.name} fails or does not answer", certain)
+            cause = f"{internet.resolver.name} fails or does not answer"
+            if internet.resolver.is_chosen:
+                return Fault(f"{cause}; check --resolver", certain=True)
+            return Fault(cause, certain=bool(landmarks.named))
     return None
 
 
 async def resolver_denies_all(internet: Internet, landmarks: Landmarks) -> Fault | None:
-    named = landmarks.named()
+    named = landmarks.named
     if await _any(partial(_resolves, internet), named) or await internet.resolver.knows_the_root():
         return None
     return Fault(f"{internet.resolver.name} says that no name exists", silent=named)
@@ -52,10 +53,10 @@ async def resolver_denies_all(internet: Internet, landmarks: Landmarks) -> Fault
 async def resolver_has_one_answer(internet: Internet, landmarks: Landmarks) -> Fault | None:
     """As a captive portal's has. Some providers invent an address only for names that do not exist."""
     try:
-        invented = await internet.resolver.look_up(_unused_name())
+        invented = await internet.resolver.look_up(_MISSING_NAME)
     except DialError:
         return None
-    named = landmarks.named()
+    named = landmarks.named
     if await _any(partial(_resolves, internet, apart_from=invented), named):
         return None
     moved = [mark for mark in named if mark.address not in invented]
@@ -65,7 +66,7 @@ async def resolver_has_one_answer(internet: Internet, landmarks: Landmarks) -> F
 
 
 async def nothing_answers(internet: Internet, landmarks: Landmarks, *, local: bool) -> Fault | None:
-    marks = [mark for mark in landmarks.within(local=local) if internet.allows(mark.address)]
+    marks = [mark for mark in within(landmarks.all, local=local) if internet.allows(mark.address)]
     errors: list[DialError] = []
 
     async def answers(mark: Landmark) -> bool:
@@ -90,6 +91,10 @@ async def nothing_answers(internet: Internet, landmarks: Landmarks, *, local: bo
 def _unused_name() -> str:
     """No cache holds it, so a resolver has to ask its way to the answer."""
     return f"{secrets.token_hex(12)}.com"
+
+
+# Always the same, so that an honest resolver answers from its cache and troubles nobody.
+_MISSING_NAME = _unused_name()
 
 
 async def _resolves(internet: Internet, mark: Landmark, apart_from: Sequence[Address] = ()) -> bool:

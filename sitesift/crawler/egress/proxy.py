@@ -1,7 +1,8 @@
 """Tunnels through the user's own HTTP or SOCKS5 proxy."""
 
 import asyncio
-import socket
+import base64
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
@@ -10,7 +11,7 @@ from python_socks import ProxyConnectionError, ProxyError, ProxyType
 from python_socks.async_.asyncio import Proxy as ProxyClient
 
 from sitesift.crawler.egress.addresses import Address
-from sitesift.crawler.egress.network import DialError, our_fault
+from sitesift.crawler.egress.network import Connection, DialError, Unusable, our_fault
 from sitesift.crawler.shortage import shortage_in
 from sitesift.errors import SitesiftError
 from sitesift.records import State
@@ -53,36 +54,63 @@ class Proxy:
         if not await self._is_up():
             raise SitesiftError(self._is_down)
 
-    async def tunnel(self, addresses: Sequence[Address], port: int) -> tuple[socket.socket, str]:
-        """The tunnel, and the address that it leads to. Raises DialError, TimeoutError or OSError."""
+    async def tunnel(self, addresses: Sequence[Address], port: int) -> Connection:
+        """Raises DialError, TimeoutError or OSError."""
         # Many proxies have no IPv6.
         *first, last = candidates = sorted(addresses, key=lambda address: address.version)[:_MAX_ADDRESSES]
         share = self._timeout / len(candidates)
         for address in first:
             with suppress(OSError):
-                return await self._open(str(address), port, share), str(address)
-        return await self._open(str(last), port, share), str(last)
+                return await self._open(str(address), port, share)
+        return await self._open(str(last), port, share)
 
-    async def _open(self, ip: str, port: int, timeout: float) -> socket.socket:
-        client = ProxyClient(self._type, self._host, self._port, self._user, self._password)
+    async def _open(self, ip: str, port: int, timeout: float) -> Connection:
         try:
-            return await client.connect(ip, port, timeout)
+            async with asyncio.timeout(timeout):
+                return await (self._by_http if self._type is ProxyType.HTTP else self._by_socks)(ip, port)
         except ProxyConnectionError as error:
-            raise our_fault(shortage_in(error.__cause__ or error) or self._is_down) from None
+            lack = shortage_in(error.__cause__ or error)
+            raise our_fault(lack) if lack else Unusable("proxy", self._is_down) from None
         except TimeoutError:
             if not await self._is_up():
-                raise our_fault(self._is_down) from None
+                raise Unusable("proxy", self._is_down) from None
             raise
         except ProxyError as error:
             # python-socks gives a failed SOCKS5 login no code.
             if error.error_code in _BAD_CREDENTIALS or (not error.error_code and "authentic" in str(error)):
-                raise our_fault(f"{self.name} rejects our credentials") from None
+                raise Unusable("login", f"{self.name} rejects our credentials") from None
             if error.error_code in _FORBIDDEN:
                 detail = f"{self.name} forbids a tunnel to {ip} port {port}; the site is not at fault"
                 raise DialError(State.REFUSED, detail) from None
             raise OSError(f"{self.name} could not connect ({error})") from None
-        except ValueError:  # python-socks lets a name that is not text through.
+        except ValueError:
             raise OSError(f"{self.name} gave a malformed answer") from None
+
+    async def _by_socks(self, ip: str, port: int) -> Connection:
+        client = ProxyClient(self._type, self._host, self._port, self._user, self._password)
+        return Connection(*await asyncio.open_connection(sock=await client.connect(ip, port)), ip)
+
+    async def _by_http(self, ip: str, port: int) -> Connection:
+        """python-socks takes the first packet for the whole answer, and leaves the rest in the tunnel."""
+        target = f"[{ip}]:{port}" if ":" in ip else f"{ip}:{port}"
+        login = base64.b64encode(f"{self._user}:{self._password}".encode()).decode()
+        authorization = f"Proxy-Authorization: Basic {login}\r\n" if self._user else ""
+        try:
+            reader, writer = await asyncio.open_connection(self._host, self._port)
+        except OSError as error:
+            raise ProxyConnectionError from error
+        try:
+            writer.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{authorization}\r\n".encode())
+            if not (status := re.match(rb"HTTP/\S+ +(\d{3})", await reader.readline())):
+                raise ValueError
+            if (code := int(status[1])) != 200:
+                raise ProxyError(f"status {code}", code)
+            while (await reader.readline()).strip():
+                pass
+        except BaseException:
+            writer.close()
+            raise
+        return Connection(reader, writer, ip)
 
     async def _is_up(self) -> bool:
         try:
