@@ -150,7 +150,7 @@ async def test_a_resolver_that_only_rewrites_missing_names_works():
 @pytest.mark.parametrize("answer", ["forbidden", "unreachable"])
 @asynchronous
 async def test_a_proxy_that_fails_every_site_pauses(earlier, scheme, answer):
-    async with world(scheme, earlier=earlier) as net:
+    async with world(scheme, earlier=earlier, queued=3) as net:
         net.proxy.fails = answer
         assert is_paused(await net.visits(["shop0.com"] if earlier else NAMES), "no site answers through")
         net.proxy.fails = None

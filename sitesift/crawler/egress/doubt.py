@@ -4,12 +4,10 @@ import logging
 from math import ceil, inf
 from time import monotonic
 
-from sitesift.crawler.egress.probes import Fault
+from sitesift.crawler.egress.probes import FEW, Fault
 
 logger = logging.getLogger(__name__)
 
-# So few may well be dead, all of them: pages with their silent landmarks, and pages with none.
-FEW, FEW_UNKNOWN = 2, 100
 BASE_SECONDS, SECONDS_PER_PAGE = 60, 1
 FORGET_SECONDS = 300
 
@@ -34,7 +32,7 @@ class Doubt:
             self._paused = True
             return fault.cause
         left = self._since + BASE_SECONDS + SECONDS_PER_PAGE * pages - now
-        if left > 0 and pages + len(fault.silent) > (FEW if fault.silent else FEW_UNKNOWN):
+        if left > 0 and pages > fault.chance:
             self._paused = True
             return f"{fault.cause}; if that lasts {ceil(left / 60):,} min more, the hosts count as failed"
         if pages > FEW and not self._warned:

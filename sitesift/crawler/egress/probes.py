@@ -13,6 +13,8 @@ from sitesift.crawler.egress.landmarks import Landmark, Landmarks, is_local, wit
 from sitesift.crawler.egress.network import DialError, NoRoute
 
 _NEXT_LANDMARK_SECONDS = 0.25
+# So many sites may all be dead by chance: with a sign against that, such as a silent landmark, and with none.
+FEW, MANY = 2, 100
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,8 @@ class Fault:
     cause: str
     certain: bool = False
     """If not, a list of dead sites would look the same."""
-    silent: Sequence[Landmark] = ()
+    chance: int = MANY
+    """No pause is due while the queue is no longer than this."""
     addresses: Sequence[Address] = ()
     """If any, only the hosts at these are affected."""
 
@@ -47,7 +50,7 @@ async def resolver_denies_all(internet: Internet, landmarks: Landmarks) -> Fault
     named = landmarks.named
     if await _any(partial(_resolves, internet), named) or await internet.resolver.knows_the_root():
         return None
-    return Fault(f"{internet.resolver.name} says that no name exists", silent=named)
+    return Fault(f"{internet.resolver.name} says that no name exists", chance=_chance(named))
 
 
 async def resolver_has_one_answer(internet: Internet, landmarks: Landmarks) -> Fault | None:
@@ -62,7 +65,9 @@ async def resolver_has_one_answer(internet: Internet, landmarks: Landmarks) -> F
     moved = [mark for mark in named if mark.address not in invented]
     if not moved and all(is_local(address) and internet.allows(address) for address in invented):
         return None  # A laboratory that sends every name to its own server.
-    return Fault(f"{internet.resolver.name} gives {invented[0]} for every name", bool(moved), (), invented)
+    return Fault(
+        f"{internet.resolver.name} gives {invented[0]} for every name", bool(moved), addresses=invented
+    )
 
 
 async def nothing_answers(internet: Internet, landmarks: Landmarks, *, local: bool) -> Fault | None:
@@ -83,9 +88,13 @@ async def nothing_answers(internet: Internet, landmarks: Landmarks, *, local: bo
         return Fault(str(ours), certain=True)
     if errors and all(isinstance(error, NoRoute) for error in errors):
         return Fault("there is no route to the network", certain=True)
-    return Fault(
-        f"no site answers{f' through {internet.proxy.name}' if internet.proxy else ''}", False, marks
-    )
+    if internet.proxy:
+        return Fault(f"no site answers through {internet.proxy.name}", chance=FEW - len(marks))
+    return Fault("no site answers", chance=_chance(marks))
+
+
+def _chance(silent: Sequence[Landmark]) -> int:
+    return FEW - len(silent) if silent else MANY
 
 
 def _unused_name() -> str:
