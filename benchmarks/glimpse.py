@@ -41,7 +41,9 @@ def as_on_pages(picture: Image.Image, cuts: int, dice: Random) -> Iterator[Image
 def fit(rows: Floats, glances: Floats) -> Linear:
     spreads = rows.std(axis=0) + 1e-3
     ridge = Ridge(PENALTY).fit(rows / spreads, glances)
-    return Linear(np.float32(ridge.coef_ / spreads)[:, None], np.float32([ridge.intercept_]))
+    return Linear(
+        (ridge.coef_ / spreads).astype(np.float32)[:, None], np.full(1, ridge.intercept_, np.float32)
+    )
 
 
 def main() -> None:
@@ -53,8 +55,8 @@ def main() -> None:
             picture = Image.open(data / name / row["file"]).convert("RGB")
             shown = list(as_on_pages(picture, CUTS.get(row["label"], 0), dice))
             glimpses, looks = (describe(shown, encoder, side) for side in (GLIMPSE_SIDE, GLANCE_SIDE))
-            folds = [fold_of(row["group"])] * len(shown)
-            parts.append((glimpses, glance(looks)[:, 0], folds, [row["label"]] * len(shown)))
+            its_folds = [fold_of(row["group"])] * len(shown)
+            parts.append((glimpses, glance(looks)[:, 0], its_folds, [row["label"]] * len(shown)))
     rows, glances, folds, labels = map(np.concatenate, zip(*parts, strict=True))
     estimates = out_of_fold(folds, lambda train, held: fit(rows[train], glances[train])(rows[held])[:, 0])
     for label in CUTS:
