@@ -1,6 +1,7 @@
 """The one place where users' files are opened, and their text becomes lines."""
 
 import io
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,8 +14,12 @@ from sitesift.filekinds import copy_within, refuse_unless_text, unpacked
 
 MAX_LINE_LENGTH = 1 << 24
 MAX_PIPED_BYTES = 1 << 30
-SAMPLE_BYTES = 16 << 20
 STANDARD_INPUT = "-"
+
+_SAMPLE_BYTES = 1 << 20
+_PIECE_BYTES = 1024
+# Long runs of ASCII would drown a few other letters. They go in fours, which keeps UTF-16 and UTF-32 aligned.
+_ASCII_RUN = re.compile(rb"(?<=[\t-~]{8})(?:[\t-~]{4})+(?=[\t-~]{8})")
 
 
 def path_in(source: str, written: str) -> Path:
@@ -54,20 +59,10 @@ def open_input(argument: str) -> Iterator[BinaryIO]:
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
     """The lines of a seekable stream from its start, without their endings. The stream stays open."""
-    import chardet  # Most commands read no file.
-
     refuse_unless_text(stream, name)
-    encoding = chardet.detect(
-        stream.read(SAMPLE_BYTES + 1),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=SAMPLE_BYTES,
-        no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
-        raise SitesiftError(f"{name} is binary data, or text in an unknown encoding; save it as UTF-8 text")
+    encoding = _encoding_of(stream, name)
     stream.seek(0)
-    # ASCII is part of UTF-8, and the file may go on past the sample.
-    text = io.TextIOWrapper(stream, encoding.replace("ascii", "utf-8"), newline=None)
+    text = io.TextIOWrapper(stream, encoding, newline=None)
     number = 0
     try:
         while line := text.readline(MAX_LINE_LENGTH + 1):
@@ -89,3 +84,33 @@ def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
 def filled_lines(stream: BinaryIO, name: str) -> Iterator[tuple[int, str]]:
     """Those that are not blank, each after its number."""
     return (line for line in enumerate(read_lines(stream, name), 1) if line[1].strip())
+
+
+def _encoding_of(stream: BinaryIO, name: str) -> str:
+    import chardet  # Most commands read no file.
+
+    sample = _sample(stream)
+    encoding = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(sample) + 1,
+        prefer_superset=True,
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None:
+        raise SitesiftError(f"{name} is binary data, or text in an unknown encoding; save it as UTF-8 text")
+    return encoding
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The pieces that say something of the encoding, however late in the file they come."""
+    stream.seek(0)
+    sample = bytearray()
+    while len(sample) < _SAMPLE_BYTES and (piece := stream.read(_PIECE_BYTES)):
+        if piece.isascii() and b"\0" not in piece:
+            continue
+        sample += piece
+        # Stop between characters: after a byte that no multibyte sequence holds, on a UTF-32 boundary.
+        while sample[-1] >= ord("0") and len(sample) < MAX_LINE_LENGTH and (more := stream.read(4)):
+            sample += more
+    return _ASCII_RUN.sub(b"", sample)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from sitesift import filekinds, textfiles
+from sitesift import filekinds
 from sitesift.crawler.lists import reader as lists
 from sitesift.errors import SitesiftError
 from sitesift.textfiles import read_lines
@@ -174,7 +174,7 @@ def test_refusals_name_the_cause(cause):
         read(REFUSED[cause])
 
 
-@pytest.mark.parametrize("before", [0, 5000])
+@pytest.mark.parametrize("before", [0, 20_000])
 @pytest.mark.parametrize(
     ("line", "encoding"),
     [
@@ -182,7 +182,9 @@ def test_refusals_name_the_cause(cause):
         ("bücher.example", "utf-16-le"),
         ("bücher.example", "cp1252"),
         ("序号,网址,备注", "gbk"),
-        ("пример.рф,жалоба от читателя", "cp1251"),
+        ("пример.рф", "cp1251"),
+        ("a.example,在线赌场 真人百家乐", "gbk"),
+        ("a.example,온라인 카지노", "cp949"),
         ("線上賭場，註冊送彩金", "big5"),
     ],
 )
@@ -191,23 +193,13 @@ def test_encodings(line, encoding, before):
     assert list(read_lines(io.BytesIO("\r\n".join(lines).encode(encoding)), "input")) == lines
 
 
-def test_one_name_in_a_code_page():
-    assert results("пример.рф".encode("cp1251")) == [(1, "https://xn--e1afmkfd.xn--p1ai/")]
-
-
 def test_line_endings():
     stream = io.BytesIO(b"a\rb\r\n\nc\n")
     assert list(read_lines(stream, "input")) == ["a", "b", "", "c"]
     assert not stream.closed
 
 
-def test_utf8_may_begin_past_the_sample(monkeypatch):
-    monkeypatch.setattr(textfiles, "SAMPLE_BYTES", 1000)
-    assert results("a.example\n" * 200 + "bücher.example")[-1] == (201, "https://xn--bcher-kva.example/")
-
-
-def test_an_encoding_that_changes_past_the_sample_is_an_error(monkeypatch):
-    monkeypatch.setattr(textfiles, "SAMPLE_BYTES", 1000)
+def test_an_encoding_that_changes_late_is_an_error():
     with pytest.raises(SitesiftError, match="stops being utf-8"):
         list(read_lines(io.BytesIO("赌博网站\n".encode() * 100_000 + b"caf\xe9\n"), "input"))
 
