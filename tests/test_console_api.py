@@ -137,3 +137,10 @@ def test_the_export_token_only_reads_exports(engine, password):
             for path in ("/exports", "/api/sites"):
                 assert console.get(f"{path}?token={TOKEN}", Authorization=basic).status == 401
             assert console.post(f"/allowed?token={TOKEN}", name="a.example").status == 401
+
+
+@pytest.mark.parametrize("wrap", [bytes, lambda body: iter([body])], ids=["whole", "chunked"])
+def test_a_request_that_is_too_large_gets_json(console, wrap):
+    body = wrap(b'{"urls": []}'.ljust(submissions.MAX_BYTES + 1))
+    answer = console.ask("/api/queue", "POST", body=body, headers={"Content-Type": "application/json"})
+    assert (answer.status, list(answer.json())) == (413, ["detail"])

@@ -10,6 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import Engine
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from sitesift.exports.names import is_shared
 from sitesift.settings import Settings
@@ -44,13 +45,14 @@ def create_app(engine: Engine, settings: Settings, host_names: Collection[str]) 
         docs_url=None,
         redoc_url=None,
         exception_handlers=HANDLERS,
-        max_body_size=MAX_BYTES,
         form_limits={"max_part_size": MAX_BYTES},
     )
     app.state.engine, app.state.settings = engine, settings
     app.state.submissions, app.state.shelf = Submissions(), exports.Shelf()
     app.state.classifiers = Classifiers(settings)
     app.state.workers_stopped = None
+    # Inside the guard: outside, it would replace the guard's answer to a large request with plain text.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.middleware("http")(Guard(settings.console_password, settings.export_token, host_names))
     app.mount("/static", StaticFiles(packages=[("sitesift.web", "static")]))
     app.include_router(api.router)

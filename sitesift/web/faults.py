@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from sitesift.db.transactions import cause_of
 from sitesift.errors import SitesiftError
 from sitesift.web.pages import Json, page
+from sitesift.web.submissions import MAX_BYTES
 
 
 def _fault(request: Request, status: int, cause: str) -> Response:
@@ -21,6 +22,12 @@ def _fault(request: Request, status: int, cause: str) -> Response:
     return page(
         "error.html", status, title=title, cause=cause, live=status == 503 and request.method == "GET"
     )
+
+
+def refuse_if_too_large(request: Request) -> Response | None:
+    if int(request.headers.get("Content-Length", 0)) <= MAX_BYTES:
+        return None
+    return _fault(request, 413, f"The limit is {MAX_BYTES >> 20} MB for a request.")
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:

@@ -16,6 +16,7 @@ from sitesift.web.access import (
     is_our_host,
     is_secret,
 )
+from sitesift.web.faults import refuse_if_too_large
 
 OPEN_PATHS = {"/healthz"}
 HEADERS = {
@@ -39,7 +40,7 @@ class Guard:
     host_names: Collection[str]
 
     async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        response = self._refusal(request) or await call_next(request)
+        response = self._refusal(request) or refuse_if_too_large(request) or await call_next(request)
         if request.scope["path"].startswith("/static/"):
             response.headers["Cache-Control"] = "no-cache"
         for name, value in HEADERS.items():
