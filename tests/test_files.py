@@ -11,6 +11,7 @@ import zipfile
 import pytest
 from commands import command as run
 from openpyxl import Workbook
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from PIL import Image
 
 from sitesift.crawler.lists.prose import read_prose
@@ -62,6 +63,15 @@ def edited(workbook, pattern, replacement):
     return saved.getvalue()
 
 
+def with_shared_string(workbook, item):
+    """Excel keeps texts in a table, where openpyxl writes them in their cells."""
+    entry = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    with zipfile.ZipFile(saved := io.BytesIO(edited(workbook, b"</Types>", entry.encode())), "a") as book:
+        table = f'<sst xmlns="{SHEET_MAIN_NS}"><si>{item}</si></sst>'
+        book.writestr("xl/texts.xml", table, zipfile.ZIP_DEFLATED)
+    return saved.getvalue()
+
+
 def with_first_url(cell):
     return [ROWS[0], [cell, *ROWS[1][1:]], ROWS[2]]
 
@@ -91,6 +101,10 @@ SAVED = {
         as_xlsx(with_first_url("=LOWER(Z1)")),
         rb"><f>LOWER\(Z1\)</f><v ?(/>|></v>)",
         b' t="str"><f>LOWER(Z1)</f><v>%b</v>' % SHOP.encode(),
+    ),
+    "xlsx, a shared string in two styles": with_shared_string(
+        edited(as_xlsx(with_first_url(7)), b't="n"><v>7<', b't="s"><v>0<'),
+        f"<r><t>{SHOP[:9]}</t></r><r><rPr><b/></rPr><t>{SHOP[9:]}</t></r>",
     ),
     "xlsx, carriage return": as_xlsx(with_first_url(f"{SHOP}_x000D_\n")),
     "xlsx, odd styles": edited(as_xlsx(ROWS), rb"<fill>.*?</fill>", b"<fill/>"),
@@ -164,6 +178,20 @@ def test_a_text_too_long_for_a_cell_does_not_become_rows(tmp_path, reader, text)
     (tmp_path / "table").write_text(f'text,label\n"{text}",67')
     with pytest.raises(SitesiftError, match="line 2 opens a quote that does not close within"):
         READERS[reader][0](str(tmp_path / "table"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (b"<c/>" * 200_001, "over 200,000 XML tags"),
+        (b'<c t="s"><v>0</v></c>' * 5000, "unpacks to more than"),
+    ],
+    ids=["empty cells", "one shared string"],
+)
+def test_a_small_workbook_cannot_fill_the_memory(cells, cause):
+    book = with_shared_string(edited(as_xlsx([[1]]), b"</row>", cells + b"</row>"), f"<t>{'a' * 30_000}</t>")
+    with pytest.raises(SitesiftError, match=cause):
+        list(read_prose(io.BytesIO(book), "it", None, print))
 
 
 def test_a_workbook_is_not_taken_for_lines_of_text():

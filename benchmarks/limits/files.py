@@ -15,7 +15,7 @@ from benchmarks.fuzz.seeds import SHEET, WORKBOOK
 from benchmarks.limits.trial import Trial
 from sitesift import filekinds, settings, textfiles
 from sitesift.crawler import urls
-from sitesift.crawler.lists import columns, delimited
+from sitesift.crawler.lists import columns, delimited, parts
 from sitesift.crawler.lists.prose import read_prose
 from sitesift.crawler.mentions import find_addresses
 from sitesift.crawler.sources import open_sources
@@ -120,7 +120,13 @@ TRIALS = (
         as_list,
         costly=_UNPACKED,
     ),
-    Trial("a workbook bomb", filekinds.ANY_RATIO_BYTES, partial(_filled_with, b"<c/>"), as_list),
+    Trial("a workbook bomb", filekinds.ANY_RATIO_BYTES, partial(_filled_with, b"</row><row>"), as_list),
+    Trial(
+        "a workbook's row",
+        parts.MAX_TAGS_HELD,
+        lambda tags: _workbook(_SHEET % (b"<row>%b</row>" % (b"<c/>" * (tags - 3)))),
+        as_list,
+    ),
     Trial(
         "rows of labels", label_files.MAX_LINES, _labels, _as_labels, costly="workers.label_files.MAX_LINES"
     ),
