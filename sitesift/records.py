@@ -14,6 +14,8 @@ DISCOVERY_BUDGET, MAX_BUDGET, MAX_DEPTH = 1000, 10**7, 10
 # The priorities that a user can give.
 LOWEST_PRIORITY, HIGHEST_PRIORITY = -100, 100
 ROLES = ("crawl", "analyse", "learn")
+SHUT_OUT = "an age or cookie gate stayed shut, so the site may not have been seen"
+"""A capture's note that analysis heeds."""
 
 
 class Label(StrEnum):
@@ -219,6 +221,10 @@ class Capture:
     picture_lines: tuple[OcrLine, ...] | None = None
     screen_lines: tuple[OcrLine, ...] | None = None
     """What OCR has already read, in the pictures and in the whole screenshot. It is not read again."""
+
+    def cannot_prove(self, label: Label) -> bool:
+        """A gate's own words are harmless, whatever is behind it."""
+        return label is Label.NORMAL and SHUT_OUT in self.notes
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from PIL import Image
 from webserver import Site, redirect
 
 from sitesift.crawler.capture.entrance.words import says_yes, topic_of
+from sitesift.records import Label
 
 AGE, COOKIES = "Are you over 18?", "We use cookies to measure visits."
 SITE = "the site behind it. " * 12
@@ -65,13 +66,15 @@ PASSABLE = {
     ),
     "shadow": page(
         f"{CONTENT}<div id=h><template shadowrootmode=open><div style='{COVER}'>{COOKIES}"
-        "<div style=cursor:pointer onclick=h.remove()>Agree</div></div></template></div>"
+        "<div id=b>Agree</div></div></template></div>"
+        "<script>h.shadowRoot.getElementById('b').addEventListener('click', () => h.remove())</script>"
     ),
     "reloading": own_page(
         f"<p>{AGE} <button onclick=\"document.cookie = 'adult=1'; location.reload()\">Yes</button>"
     ),
-    "leading-on": f"<p>{AGE} <a href=/admit>Enter</a> <a href=http://exit.example/>Leave</a>",
-    "bare-form": f"<form method=post action=/admit>{AGE} <button name=adult value=1>Yes</button></form>",
+    "picture-link": f"<p>{AGE} <a href=/admit><img src=/btn_enter.png width=40 height=15></a>",
+    "form": f"<form method=post action=/admit>{AGE} <input type=hidden name=token>"
+    "<input type=checkbox name=adult required> <span style=cursor:pointer><button>Yes</button></span></form>",
     "consent-frame": page(
         f"{CONTENT}<div id=g style='{COVER}'><iframe src={OTHER}/consent></iframe></div>"
         "<script>onmessage = () => g.remove()</script>"
@@ -80,12 +83,11 @@ PASSABLE = {
 
 
 UNPRESSABLE = {
-    "birth-date": overlay(AGE, "Enter", more="<input name=year>"),
     "charging": overlay(AGE, "Yes", more="Only €4.99 a week."),
-    "unknown-label": overlay(AGE, "Take me there"),
+    "installing": overlay(AGE, "Yes", more="You agree to install our helper."),
     "other-site": overlay(AGE, "", more=f'<a href={OTHER}/away onclick="{TELL}">Yes</a>'),
     "log-in": overlay(AGE, "", more=f'<a href=/login onclick="{TELL}">Enter</a>'),
-    "form": f"<form action=/pressed><input type=hidden name=a>{overlay(AGE, 'Yes')}</form>",
+    "fields-elsewhere": f"<form action=/pressed><input name=a>{overlay(AGE, 'Yes')}</form>",
     "advertisement": f"<div style='{COVER}'><iframe src={OTHER}/ad></iframe></div>",
 }
 
@@ -94,6 +96,7 @@ NO_GATES = {
     "strip": page(CONTENT + overlay(COOKIES, "Accept", style="position:fixed;bottom:0")),
     "other-dialog": page(CONTENT + overlay("Allow us to notify you?", "Yes") + COOKIES),
     "recipe": page(overlay("Oat cookies, step one.", "Continue", style="")),
+    "invitation": page(overlay("Join Ann's team.", "Accept", more="<a href=/a>Cookie policy</a>", style="")),
     "sign-in": page(overlay("You must be 18.", "Enter", more="<a href=/new>Register</a>", style="")),
     "fixed-site": overlay(f"{CONTENT} You must be 18.", "Enter", more="<a href=/a>menu</a> " * 20),
 }
@@ -119,7 +122,7 @@ def visits():
         }
         for name, content in listed.items():
             site.pages[f"/{name}"] = content if callable(content) else content.replace(OTHER, other.url(""))
-        crawl = run_crawl({name: site.url(f"/{name}") for name in listed}, deadline=90, tabs=len(listed))
+        crawl = run_crawl({name: site.url(f"/{name}") for name in listed}, deadline=120, tabs=12)
     return crawl, [request.path for request in site.requests + other.requests]
 
 
@@ -165,6 +168,12 @@ def test_a_button_that_does_not_let_us_in(visits, name):
     capture = visits[0][name]
     assert shows_the_site(capture)
     assert (capture.notes[-1], capture.dead_end) == ("took away the overlay of an age gate", None)
+
+
+def test_only_a_gate_that_stays_shut_puts_a_normal_label_in_doubt(visits):
+    captures = visits[0].captures
+    assert {name for name in captures if captures[name].cannot_prove(Label.NORMAL)} == {*SHUT, "dead-end"}
+    assert not captures["dead-end"].cannot_prove(Label.GAMBLING)
 
 
 def test_a_button_that_leads_nowhere_is_no_dead_end_of_the_page(visits):

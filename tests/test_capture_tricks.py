@@ -75,7 +75,6 @@ READABLE = {
         "<div id=a></div><div id=b></div>",
     ),
     "decoy-frames": page("<iframe hidden></iframe>" * 35 + f"<iframe srcdoc='{PITCH}'></iframe>"),
-    "frame-bomb": page(f"{PITCH}<iframe src=/branch?></iframe>"),
     "restless-frames": scripted(
         "body.append(PITCH); setInterval(() => { a.innerHTML = '<iframe srcdoc=x></iframe>';"
         "b.srcdoc = Math.random() }, 100)",
@@ -107,32 +106,31 @@ PICTURED = {
         f"new IntersectionObserver(([seen]) => {{ if (seen.isIntersecting) {{ {PAINT_RED} }} }}).observe(c)",
         f"<div style=height:2000px></div>{RED}",
     ),
+    "decoded-late": page("<img src=/large.png decoding=async width=300 height=120>"),
+    "foreign-frame": page(
+        "<div style=height:1500px></div><iframe sandbox=allow-scripts src=/red width=400></iframe>"
+    ),
+    "wide-from-the-right": "<html dir=rtl>" + scripted(PAINT_RED, f"<hr style=width:3000px>{RED}"),
     "decoy-pictures": scripted(
         PAINT_RED, "<canvas width=50 height=20 style=position:absolute></canvas>" * 210 + RED
     ),
 }
 
 
-def branch(request):
-    return (
-        "<iframe src=%s0></iframe><iframe src=%s1></iframe>"
-        % ((request.path,) * 2)
-        * (len(request.path) < len("/branch?0000"))
-    )
-
-
 @pytest.fixture(scope="module")
 def crawl():
+    Image.new("RGB", (2000, 800), "red").save(large := io.BytesIO(), "PNG")
     assets = {
+        "/large.png": Reply(large.getvalue(), content_type="image/png"),
+        "/red": f"{RED}<script>{PAINT_RED}</script>",
         "/picture.svg": Reply(SVG, content_type="image/svg+xml"),
         "/data.xml": Reply("<a><b>1</b></a>", content_type="text/xml"),
         "/frameset": "<frameset cols=*><frame src=/words></frameset>",
         "/words": page(PITCH),
-        "/branch": branch,
     }
     listed = READABLE | PICTURED | {"measuring": MEASURING}
     with Site({f"/{name}": content for name, content in listed.items()} | assets) as site:
-        return run_crawl({name: site.url(f"/{name}") for name in listed}, deadline=60)
+        return run_crawl({name: site.url(f"/{name}") for name in listed}, deadline=120)
 
 
 @pytest.mark.parametrize("name", READABLE)

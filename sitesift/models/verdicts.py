@@ -47,7 +47,7 @@ def decide(capture: Capture, case: Case) -> Verdict:
         ),
         label=odds.label,
         confidence=odds.confidence,
-        needs_review=odds.doubtful or case.unproven or bool(doubts),
+        needs_review=odds.doubtful or case.unproven or capture.cannot_prove(odds.label) or bool(doubts),
         scores={name: opinion.scores() if opinion else None for name, opinion in views.items()},
         findings=findings,
         ocr=lines,

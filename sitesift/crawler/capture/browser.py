@@ -48,6 +48,8 @@ ARGUMENTS = [
     "--js-flags=--max-old-space-size=512",
     # A page is laid out for an emulated screen. Only this much of it is drawn, until it is photographed.
     "--window-size=16,16",
+    # Otherwise a large picture with decoding=async is left out of the first drawing: the screenshot.
+    "--disable-checker-imaging",
     # A tab keeps its compositor from one document to the next. The other feature is Playwright's choice.
     "--enable-features=RenderDocument:level/crashed-frame,CDPScreenshotNewSurface",
     # A screenshot can then reach below the window without laying the page out twice more. The rest of this

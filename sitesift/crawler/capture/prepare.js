@@ -26,6 +26,6 @@
   // What a page loads or shows once it is scrolled to, it does at once for all that the screenshot can hold.
   window.IntersectionObserver = new Proxy(IntersectionObserver, {
     construct: (type, [callback, options], heir) =>
-      construct(type, [callback, options?.root ? options : { ...options, rootMargin: "0px 0px 1600px" }], heir),
+      construct(type, [callback, options?.root instanceof Element ? options : { ...options, rootMargin: "0px 0px 1600px" }], heir),
   });
 }

@@ -1,7 +1,6 @@
-"""Reads a rendered page: the text, links and pictures of all its frames, its HTML and its screenshot."""
+"""Reads a rendered page: the text, links and pictures of all its frames, and its HTML."""
 
 import asyncio
-import base64
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -112,15 +111,6 @@ async def read_page(session: CDPSession, seconds: float) -> Reading:
         content["encoding"],
         is_whole=not pending and all(frame.content["isWhole"] for frame in frames),
     )
-
-
-async def take_screenshot(session: CDPSession, height: int) -> bytes:
-    page = (await session.send("Page.getLayoutMetrics"))["cssContentSize"]  # A phone's is narrower.
-    clip = {"x": 0, "y": 0, "width": min(page["width"], WIDTH), "height": height, "scale": 1}
-    shot = await session.send(
-        "Page.captureScreenshot", {"format": "jpeg", "quality": 75, "optimizeForSpeed": True, "clip": clip}
-    )
-    return base64.b64decode(shot["data"])
 
 
 async def _read(session: CDPSession, opening: Opening, limits: Mapping[str, float]) -> Frame:

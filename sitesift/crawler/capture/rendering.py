@@ -13,8 +13,9 @@ from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
 from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
-from sitesift.crawler.capture.reading import Reading, take_screenshot
+from sitesift.crawler.capture.reading import Reading
 from sitesift.crawler.capture.schedule import wait
+from sitesift.crawler.capture.screenshot import take_screenshot
 from sitesift.crawler.capture.served import Served
 from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings
 from sitesift.crawler.capture.source import read_source, with_source
@@ -98,9 +99,8 @@ class Rendering:
                     snapshot.screenshot = await self._photograph(tab, snapshot.reading)
 
     async def _photograph(self, tab: Tab, reading: Reading) -> bytes:
-        return await take_screenshot(
-            tab.session, reading.height if self._full_height else reading.pictured_height
-        )
+        height = reading.height if self._full_height else reading.pictured_height
+        return await take_screenshot(tab.session, reading, height)
 
     async def _read_without_scripts(self, tab: Tab, served: Served) -> Reading:
         tab.navigation.held = served

@@ -90,7 +90,10 @@ class PublishedJudge:
             reasons=(*reasons.about_findings(inspection.findings), *why, *doubts, *capture.notes),
             label=label,
             confidence=confidence,
-            needs_review=doubtful or perhaps_victim or bool(unlabelled or doubts),
+            needs_review=doubtful
+            or perhaps_victim
+            or capture.cannot_prove(label)
+            or bool(unlabelled or doubts),
             scores=scores,
             findings=inspection.findings if label is Label.NORMAL else (),
         )

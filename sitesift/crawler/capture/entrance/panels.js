@@ -1,6 +1,7 @@
 // Finds the panels that may be gates, and acts on them. It runs after page.js, in the same world.
-const CONTROLS = 'a, button, input[type="button" i], input[type="submit" i], [role="button"], [onclick]';
-const FIELDS = 'select, textarea, input:not([type="button" i], [type="submit" i], [type="checkbox" i], [type="hidden" i])';
+const BUTTONS = '[type="button" i], [type="submit" i], [type="image" i]', TICK_BOXES = 'input[type="checkbox" i]';
+const CONTROLS = `a, button, input:is(${BUTTONS}), [role="button"], [onclick]`;
+const FIELDS = `select, textarea, input:not(${BUTTONS}, ${TICK_BOXES}, [type="hidden" i])`;
 const COLUMNS = 9, ROWS = 9, MAX_TEXT = 6000, MAX_ELEMENTS = 3000;
 
 function outerOf(element) {
@@ -63,30 +64,46 @@ function isControl(element) {
   return !matches(element, "label, input") && points(element) && !points(outerOf(element));
 }
 
-function describeControl(element) {
-  const line = lineOf(element), picture = Element.prototype.querySelector.call(element, "img[alt]");
-  const label = shownTextOf(element).trim() || attribute(element, "value") || picture?.alt || attribute(element, "aria-label");
+// A script can make a button of anything that it can name.
+function mayBeControl(element) {
+  const isNamed = matches(element, '[id], [class*="btn" i], [class*="button" i]');
+  return isNamed && !getter(Element, "children")(element).length && !matches(element, "label, input") && shownTextOf(element);
+}
+
+// A picture with no words has only the name of its file.
+function labelOf(element) {
+  const picture = within(element).find((each) => matches(each, 'img, [type="image" i]')) ?? element;
+  const file = attribute(picture, "src").match(/([^/]+)\.\w+(\?|$)/)?.[1] ?? "";
+  return shownTextOf(element).trim() || attribute(picture, "alt") || attribute(element, "value") || attribute(element, "aria-label") || file;
+}
+
+function describeControl(outer) {
+  const label = labelOf(outer), element = within(outer).findLast((each) => isControl(each) && labelOf(each) === label) ?? outer;
+  const line = lineOf(element);
   // A click passes on to the link or button around its target.
   const link = line.find((each) => matches(each, "a[href]"));
-  const form = line.find((each) => matches(each, "button, input") && each.type === "submit")?.form;
+  const form = line.find((each) => matches(each, "button, input") && /submit|image/.test(each.type))?.form;
   const fields = form ? [...getter(HTMLFormElement, "elements")(form)] : [];
   const address = link ? targetOf(link) : form ? getter(HTMLFormElement, "action")(form) : "";
   return {
     number: held.push(element) - 1,
     label: label.slice(0, 200).toWellFormed(),
     address: String(address).slice(0, 2000),
-    submits: fields.some((field) => field.name && !matches(field, 'button, [type="submit" i]')),
+    asks: fields.some((field) => field.name && matches(field, FIELDS)),
+    is_guess: !isControl(element),
   };
 }
 
 function describePanel(element, text) {
-  const shown = text.length > MAX_TEXT ? [] : within(element).filter(isShown);
+  const all = text.length > MAX_TEXT ? [] : within(element), shown = all.filter(isShown);
+  const boxes = all.filter((each) => matches(each, `${TICK_BOXES}:not(:checked)`) && [each, ...each.labels].some(isShown));
   return {
     text: text.slice(0, MAX_TEXT).toWellFormed().replaceAll("\0", ""),
     length: text.length,
     pictures: shown.filter(isPicture).length,
     asks: shown.some((each) => matches(each, FIELDS)),
-    controls: shown.filter(isControl).slice(0, 60).map(describeControl),
+    tick_boxes: boxes.slice(0, 4).map((each) => held.push(each) - 1),
+    controls: [...shown.filter(isControl), ...shown.filter((each) => mayBeControl(each) && !isControl(each))].slice(0, 60).map(describeControl),
     frames: shown.map((each) => frameNumbers.get(each)).filter((number) => number !== undefined),
   };
 }
@@ -109,8 +126,9 @@ function findPanels() {
 }
 
 // This is no gesture of a user's, so it earns the page no pop-up, and it cannot land on anything laid on top.
-function press(number) {
-  setTimeout(() => held[number].dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window })));
+function press(numbers) {
+  const click = () => new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window });
+  for (const [turn, element] of numbers.map((number) => held[number]).entries()) setTimeout(() => element.dispatchEvent(click()), turn * 50);
   return "null";
 }
 

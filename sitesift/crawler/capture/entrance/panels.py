@@ -16,6 +16,8 @@ SCRIPT = source_of("shapes", "dom", "entrance/panels")
 BLOCKING_SHARE = 0.25
 # In characters: the longest gate, the longest page that is all gate, and the most that is next to nothing.
 MAX_GATE, MAX_GATE_PAGE, LITTLE = 6000, 2500, 200
+# A longer page that asks for cookies has something of its own to say.
+MAX_COOKIE_PAGE = 500
 MAX_CONTROLS, MAX_FRAMES = 15, 3
 
 
@@ -25,8 +27,10 @@ class Control:
     number: int
     label: str
     address: str
-    submits: bool
-    """It would send a form that has fields."""
+    asks: bool
+    """It would send a form that has fields to fill in."""
+    is_guess: bool
+    """Nothing shows that it can be pressed."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Panel:
     pictures: int
     asks: bool
     """It has fields to fill in."""
+    tick_boxes: list[int]
+    """Those of its own frame that are not ticked."""
     controls: list[Control]
 
 
@@ -54,6 +60,8 @@ class Entrance:
     """Most of the page is hidden."""
     in_the_way: bool
     """It is an overlay that the screenshot is better without."""
+    is_all: bool
+    """Nothing of the site shows beside it."""
 
 
 async def find_entrance(session: CDPSession, reading: Reading, sites: set[str]) -> Entrance | None:
@@ -106,7 +114,8 @@ def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
     alone = shown_behind < LITTLE
     keeps_back = hidden > max(shown_behind, THIN_TEXT) and (alone or topic == "age")
     pictures_behind = len(document.pictures) - panel.pictures
-    is_bare = len(panel.controls) <= MAX_CONTROLS
+    labels = [control.label for control in panel.controls if not control.is_guess]
+    is_bare = len(labels) <= MAX_CONTROLS
     buttons = [
         control
         for control in _buttons(panel, topic, sites)
@@ -116,26 +125,34 @@ def _judge(panel: Panel, reading: Reading, sites: set[str]) -> Entrance | None:
         if is_bare or words.states_an_age(control.label) or (panel.group and topic != "age")
     ]
     if not panel.group:
-        is_gate = bool(buttons) or (topic == "age" and is_bare and hidden > panel.length)
+        asks_to_agree = any(panel.length < LITTLE or words.says_yes(label, topic) for label in labels)
+        is_gate = bool(buttons) or (topic == "age" and is_bare and (asks_to_agree or hidden > panel.length))
     elif panel.share >= BLOCKING_SHARE or (alone and pictures_behind <= 0):
         is_gate = bool(buttons) or is_bare
     else:
         is_gate = bool(buttons) and topic == "age"
     # An overlay stays if it has more to photograph than the page under it.
     hides_more = pictures_behind > panel.pictures or not (panel.pictures or alone)
-    button = next(iter(buttons), None)
-    return Entrance(topic, panel, button, keeps_back, bool(panel.group) and hides_more) if is_gate else None
+    shows_site = shown_behind >= THIN_TEXT or pictures_behind > 0
+    is_all = not shows_site and bool(panel.group or topic == "age" or panel.length <= MAX_COOKIE_PAGE)
+    button, in_the_way = next(iter(buttons), None), bool(panel.group) and hides_more
+    return Entrance(topic, panel, button, keeps_back, in_the_way, is_all) if is_gate else None
 
 
 def _buttons(panel: Panel, topic: str, sites: set[str]) -> Iterator[Control]:
-    if panel.asks or words.PRICE.search(panel.text):
+    if panel.asks or words.offers_a_deal(panel.text):
         return
-    for control in sorted(panel.controls, key=lambda each: not words.states_an_age(each.label)):
+    # A footer's link to the cookie policy makes no gate of an invitation that one may accept.
+    prose = panel.text
+    for control in panel.controls:
+        prose = prose.replace(control.label, " ", 1) if control.address and control.label else prose
+    for control in sorted(panel.controls, key=lambda c: (c.is_guess, not words.states_an_age(c.label))):
         page = control.frame.url.partition("#")[0]
         stays = control.address.partition("#")[0] in ("", page) or control.address.startswith("javascript:")
         leads_in = control.address.startswith("http") and _leads_to(control.address, sites)
         is_safe = stays or (leads_in and not words.ACCOUNT.search(control.address.split("/", 3)[-1]))
-        if is_safe and not control.submits and words.says_yes(control.label, topic):
+        is_on_topic = words.topic_of(f"{prose} {control.label}")
+        if is_safe and not control.asks and words.says_yes(control.label, topic) and is_on_topic:
             yield control
 
 

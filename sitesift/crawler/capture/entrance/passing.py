@@ -14,7 +14,7 @@ from sitesift.crawler.capture.schedule import wait
 from sitesift.crawler.capture.scripts import call
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.urls import host_of, site_of
-from sitesift.records import Document, Link
+from sitesift.records import SHUT_OUT, Document, Link
 
 MAX_STEPS = 4
 NAMES = {"age": "an age gate", "cookies": "a cookie gate"}
@@ -47,6 +47,7 @@ class Passage:
         tab = self._tab
         sites = {site_of(host_of(hop.url)) for hop in tab.navigation.chain}
         entrance = await tab.insist(lambda: find_entrance(tab.session, reading, sites))
+        self._note_if_shut_out(entrance.is_all if entrance else bool(self._met) and reading.thin)
         if entrance is None:
             return False
         panel, name = entrance.panel, NAMES[entrance.topic]
@@ -55,7 +56,9 @@ class Passage:
         self._met.append((entrance, reading))
         if entrance.button and is_new and has_time:
             tab.navigation.notes.append(f'pressed "{join([entrance.button.label])}" on {name}')
-            await self._press(entrance.button, sites)
+            # Nothing is typed, so a ticked box can sign nobody up.
+            ticks = entrance.topic == "age" and entrance.button.frame is panel.frame
+            await self._press(panel.tick_boxes if ticks else [], entrance.button, sites)
             return True
         if entrance.in_the_way:
             tab.navigation.notes.append(f"took away the overlay of {name}")
@@ -65,11 +68,17 @@ class Passage:
             self._kept_out = True
         return entrance.in_the_way or entrance.keeps_back
 
-    async def _press(self, button: Control, sites: set[str]) -> None:
+    def _note_if_shut_out(self, is_shut_out: bool) -> None:
+        notes = self._tab.navigation.notes
+        notes[:] = [note for note in notes if note != SHUT_OUT] + [SHUT_OUT] * is_shut_out
+
+    async def _press(self, boxes: list[int], button: Control, sites: set[str]) -> None:
         tab, navigation = self._tab, self._tab.navigation
         documents, failure, navigation.only_to = tab.documents, navigation.failure, sites
         traffic = Traffic(tab.page)
-        await tab.insist(lambda: call(tab.session, button.frame.world, SCRIPT, "press", button.number))
+        await tab.insist(
+            lambda: call(tab.session, button.frame.world, SCRIPT, "press", [*boxes, button.number])
+        )
         traffic.stir()
         await wait(lambda: tab.documents != documents or traffic.is_quiet, tab.schedule.stall / 2)
         await wait(lambda: tab.gate.is_cut or not navigation.under_way)

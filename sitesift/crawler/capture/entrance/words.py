@@ -16,14 +16,15 @@ PRICE = re.compile(
     r"\b(?:rp|usd|eur|rm)\.? ?\d",
     re.I,
 )
-ACCOUNT = re.compile(r"log.?[io]n|sign.?(?:in|up)|regist|subscri|checkout|billing|\bpay|download", re.I)
+ACCOUNT = re.compile(
+    r"log.?[io]n|sign.?(?:in|up)|regist|subscri|checkout|billing|\bpay|download|delete", re.I
+)
 # Turkish has four kinds of i, which capitals mix up.
 ALIKE = {"\u0131": "i", "\u0307": "", "\u2019": "'"}
 
 
 def topic_of(text: str) -> str | None:
-    plain = _plain(text)
-    return next((key for key in ("age", "cookies") if any(term in plain for term in _terms(key))), None)
+    return next((key for key in ("age", "cookies") if _mentions(text, key)), None)
 
 
 def says_yes(label: str, topic: str) -> bool:
@@ -45,7 +46,16 @@ def states_an_age(label: str) -> bool:
 
 
 def invites_to_join(label: str) -> bool:
-    return any(term in _plain(label) for term in _terms("joining"))
+    return _mentions(label, "joining")
+
+
+def offers_a_deal(text: str) -> bool:
+    return bool(PRICE.search(text)) or _mentions(text, "deals")
+
+
+def _mentions(text: str, key: str) -> bool:
+    plain = _plain(text)
+    return any(term in plain for term in _terms(key))
 
 
 def _plain(text: str) -> str:
