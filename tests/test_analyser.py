@@ -14,7 +14,7 @@ from sitesift.models.pretrained import Pretrained
 from sitesift.models.sights import Viewer
 from sitesift.models.views.ocr import OcrView
 from sitesift.models.vocabulary import Vocabulary
-from sitesift.records import Box, Capture, Document, FontSample, Link, OcrLine, Picture, State
+from sitesift.records import SHUT_OUT, Box, Capture, Document, FontSample, Link, OcrLine, Picture, State
 from sitesift.settings import Settings
 
 SCHOOL = Document(
@@ -70,6 +70,18 @@ def test_a_normal_page_has_scores_reasons_and_a_model(judge):
     assert sum(verdict.scores["html"].values()) == pytest.approx(1, abs=0.001)
     assert verdict.scores["image"] is None
     assert "the image view had nothing to look at" in verdict.reasons
+
+
+def test_a_gate_that_stays_shut_is_neither_a_block_notice_nor_surely_normal(judge):
+    text = "Please enter your date of birth. You must be of legal age in your country to use this website."
+    verdict = judge(replace(captured(Document("Welcome", visible_text=text)), notes=(SHUT_OUT,)))
+    assert (verdict.label, verdict.needs_review) == ("normal", True)
+
+
+def test_an_age_gates_words_make_no_porn_of_a_casino_in_pictures(judge):
+    text = "Adults only. This site contains adult content. You must be 18+. Enter"
+    document = Document("Welcome", visible_text=text, pictures=(Picture(BANNER),))
+    assert judge(captured(document, PITCH)).label == "gambling"
 
 
 def test_a_pitch_in_a_picture_is_caught_behind_harmless_html(judge):

@@ -36,7 +36,10 @@ class Case:
     def odds(self) -> Odds:
         """A bad picture may illustrate a report, or be an intruder's."""
         excused = self._is_a_report or (self.inspection.hides_links and self._has_own_subject)
-        return fuse(self.document, pool([picture.odds for picture in self.pictures]), excused=excused)
+        pictures = pool([picture.odds for picture in self.pictures])
+        if pictures and pictures.bad > self.document.bad and self._only_sounds_adult:
+            return pictures
+        return fuse(self.document, pictures, excused=excused)
 
     def doubts(self) -> Iterator[str]:
         """Why a person should look, whatever the odds."""
@@ -57,6 +60,12 @@ class Case:
         due = min(MENTIONS, size_of(page.whole.words) / WORDS_PER_MENTION)
         dwells = page.heading.terms["general"] or page.whole.terms["general"].total() >= due
         return page.on_topic and bool(dwells)
+
+    @property
+    def _only_sounds_adult(self) -> bool:
+        """An age gate's few words read like porn, whatever is behind it."""
+        is_brief = size_of(self.page.whole.words) < OWN_SUBJECT
+        return is_brief and self.document.label is Label.PORN and self.page.leaves_unproven(Label.PORN)
 
     @property
     def _has_own_subject(self) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture
 from sitesift.models.passages import Passage, size_of
 from sitesift.models.signs import find_signs
-from sitesift.models.states import POSSIBLE, Notice, notice_head
-from sitesift.records import Capture, State
+from sitesift.models.states import NO_NOTICE, POSSIBLE, Notice, notice_head
+from sitesift.records import SHUT_OUT, Capture, State
 
 # Characters that a page must show before it can be called normal; more if it was only a stop on the way.
 MIN_SHOWN, MIN_SHOWN_BEFORE_DEAD_END = 12, 100
@@ -36,6 +36,8 @@ def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]
     logit = notice.logit + TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login
     if signs.mark:
         return Notice(*signs.mark, max(logit + MARKED, POSSIBLE))
+    if SHUT_OUT in capture.notes and notice.kind == "blocked" and not text.terms["blocked"]:
+        return NO_NOTICE  # An age gate, too, says who may not come in.
     if signs.nameless and logit < POSSIBLE and size_of(text.words) < MAX_ADVERTISEMENTS_SIZE:
         return Notice("parked", "its title is only a domain name", POSSIBLE)
     return replace(notice, logit=logit)
