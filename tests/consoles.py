@@ -10,8 +10,8 @@ import pytest
 import urllib3
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect, sync_playwright
-from queueing import GAMBLING, Queue
-from watching import Answer
+from queueing import GAMBLING, Queue, words
+from watching import as_answer
 
 from sitesift.crawler.capture.browser import launch_options
 from sitesift.db.captures import store_capture
@@ -39,11 +39,6 @@ def screenshot(seed):
         ImageDraw.Draw(image).rectangle((x, y, x + 150, y + 90), tuple(chance.randbytes(3)))
     image.save(packed, "JPEG")
     return packed.getvalue()
-
-
-def words(seed, count=150):
-    chance = random.Random(seed)
-    return " ".join("".join(chance.choices("abcdefghijklmnop", k=6)) for _ in range(count))
 
 
 def page_like(seed):
@@ -81,21 +76,17 @@ class Console(Queue):
         return urllib3.request(method, self.address + path, retries=False, **options)
 
     def get(self, path, **headers):
-        return _as_answer(self.ask(path, headers=headers))
+        return as_answer(self.ask(path, headers=headers))
 
     def post(self, path, headers=None, **fields):
         """Sends a form, and follows its redirect."""
-        answer = _as_answer(self.ask(path, "POST", fields=fields or {"": ""}, headers=headers))
+        answer = as_answer(self.ask(path, "POST", fields=fields or {"": ""}, headers=headers))
         return self.get(answer.headers["Location"]) if answer.status == 303 else answer
 
     def api(self, path, body=None, status=200):
         answer = self.ask(f"/api/{path}", "GET" if body is None else "POST", json=body)
         assert answer.status == status, answer.data
         return json.loads(answer.data)
-
-
-def _as_answer(response):
-    return Answer(response.status, response.data.decode(errors="replace"), response.headers)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Drives the queue as workers do, one transaction for each step."""
 
+import random
 from dataclasses import replace
 from datetime import timedelta
 
@@ -20,6 +21,11 @@ GAMBLING = Verdict(State.OK, ("a casino",), Label.GAMBLING, 0.8)
 
 def urls(count, host=None):
     return [f"https://{host or f'h{n}.example'}/{n}" for n in range(count)]
+
+
+def words(seed, count=150):
+    chance = random.Random(seed)
+    return " ".join("".join(chance.choices("abcdefghijklmnop", k=6)) for _ in range(count))
 
 
 class Queue:

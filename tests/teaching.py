@@ -1,12 +1,11 @@
 """A stand-in for the models, and a crawl for it to learn from, for the tests of all that is around them."""
 
-import random
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from queueing import PAGE, Queue
+from queueing import PAGE, Queue, words
 
 from sitesift.db.tallies import Stage
 from sitesift.models.pretrained import Pretrained
@@ -83,8 +82,7 @@ def stand_in(monkeypatch):
 
 
 def prose(seed):
-    dice = random.Random(seed)
-    return " ".join("".join(dice.choices("abcdefghijklmnop", k=6)) for _ in range(40))
+    return words(seed, 40)
 
 
 class School(Queue):

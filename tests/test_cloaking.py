@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from consoles import words
+from queueing import words
 
 from sitesift.models.tampering.pitches import Pitch
 from sitesift.records import Capture, Document, Finding, Hop, Label, Link, Profile, State, Subject, Verdict

@@ -7,9 +7,9 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
-from consoles import SCORES, SURE, Console, doubtful, page_like, screenshot, words
+from consoles import SCORES, SURE, Console, doubtful, page_like, screenshot
 from PIL import Image
-from queueing import DEAD, NORMAL
+from queueing import DEAD, NORMAL, words
 from sqlalchemy import update
 
 from sitesift.db import browsing, trigrams, undoing

@@ -27,6 +27,10 @@ class Answer(NamedTuple):
     headers: urllib3.HTTPHeaderDict
 
 
+def as_answer(response):
+    return Answer(response.status, response.data.decode(errors="replace"), response.headers)
+
+
 def check_in(queue, role, *, silent_for=0, node="node", note=""):
     worker = f"{role} on {node}"
     place = {"node": node, "pid_space": node, "pid": 7, "parent": 1, "started_at": 0}
@@ -69,8 +73,7 @@ def start_server(start_sitesift, *arguments):
 def fetch(url, password=None, method="GET", **headers):
     if password is not None:
         headers |= urllib3.make_headers(basic_auth=f"sitesift:{password}", basic_auth_encoding="utf-8")
-    response = urllib3.request(method, url, headers=headers, retries=False)
-    return Answer(response.status, response.data.decode(), response.headers)
+    return as_answer(urllib3.request(method, url, headers=headers, retries=False))
 
 
 def until(condition):
