@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from abc import ABC, abstractmethod
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -25,7 +26,7 @@ def free_port() -> int:
         return int(spare.getsockname()[1])
 
 
-class Server:
+class Server(ABC):
     stop_signal = signal.SIGINT
 
     def __init__(self, folder: Path, port: int | None = None, password: str | None = None) -> None:
@@ -57,11 +58,11 @@ class Server:
         self.process.send_signal(number or self.stop_signal)
         self.process.wait()
 
-    def _launch(self) -> subprocess.Popen[bytes]:
-        raise NotImplementedError
+    @abstractmethod
+    def _launch(self) -> subprocess.Popen[bytes]: ...
 
-    def _answers(self) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def _answers(self) -> bool: ...
 
 
 class Postgres(Server):

@@ -17,6 +17,7 @@ SURELY_NORMAL, SURELY_BAD, LIKELY_LABEL = 0.15, 0.9, 0.6
 OCR_DOUBT = 1.5
 # What illustrates a report, or was put there by an intruder, is at most a case for review.
 EXCUSED = 0.4
+MAX_CONFIDENCE = 0.9999
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Odds:
 
     @property
     def confidence(self) -> float:
-        return round(min(self.by_label[self.label], 0.9999), 4)
+        return round(min(self.by_label[self.label], MAX_CONFIDENCE), 4)
 
     @property
     def doubtful(self) -> bool:

@@ -37,15 +37,14 @@ class Concepts:
         terms = [(place, term) for place, name in enumerate(table) for term in table[name].split(",")]
         self._concepts = [place for place, _ in terms]
         self._matcher = AhoCorasick([_pattern(term) for _, term in terms])
-        forms = {
+        self._forms = {
             _sound(form)
             for _, term in terms
             for word in term.split()
             for form in ([word] if word[-1] != "*" else _inflections(word[:-1]))
         }
-        self._forms = forms
         self._by_slip = {
-            slip: form for form in sorted(forms) if len(form) in MENDABLE for slip in _slips(form)
+            slip: form for form in sorted(self._forms) if len(form) in MENDABLE for slip in _slips(form)
         }
 
     def spelling(self, word: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sitesift.models.fusion import Odds, SeenPicture
+from sitesift.models.fusion import MAX_CONFIDENCE, Odds, SeenPicture
 from sitesift.models.images.files import Source
 from sitesift.models.images.reading import Reading, read_in_batches
 from sitesift.models.images.revising import Reviser, revised
@@ -13,8 +13,6 @@ from sitesift.records import OcrLine
 
 if TYPE_CHECKING:
     from sitesift.models.pretrained import Pretrained
-
-MAX_CONFIDENCE = 0.9999
 
 type Starter = Callable[[Readings], Sequence[SeenPicture]]
 

@@ -14,7 +14,7 @@ from sitesift.models.device import Device, loading_libraries
 from sitesift.models.heads import Floats
 from sitesift.models.images.augmenting import altered
 from sitesift.models.published.image_networks import PRETRAINED, LibraryBackbone
-from sitesift.models.published.loop import RATE, fit, run
+from sitesift.models.published.loop import RATE, Lazy, fit, run
 from sitesift.models.published.options import Choices
 from sitesift.models.recipes.base import ModelFile
 
@@ -72,20 +72,6 @@ class Network(nn.Module):
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
 
-class _Epochs(Sequence[Any]):
-    """With dice, it alters a picture anew each time that it is drawn."""
-
-    def __init__(self, pictures: Sequence[Image.Image], bad: Sequence[bool], dice: Random | None) -> None:
-        self._pictures, self._bad, self._dice = pictures, bad, dice
-
-    def __len__(self) -> int:
-        return len(self._pictures)
-
-    def __getitem__(self, place: Any) -> Any:
-        picture = self._pictures[place]
-        return planes(altered(picture, self._dice) if self._dice else picture), self._bad[place]
-
-
 def train_network(
     recipe: str,
     options: Options,
@@ -100,8 +86,12 @@ def train_network(
     network = Network(body_of(recipe, pretrained=tuning != "scratch"))
     network.to(device)
     rates = {"frozen": {}, "fine": {network.body: FINE_RATE}, "scratch": {network.body: RATE}}[tuning]
-    epochs = _Epochs(pictures, bad, Random(seed) if options.augment else None)
-    fit(network, rates | {network.head: RATE}, epochs, options.epochs, report)
+    dice = Random(seed)
+
+    def example(place: int) -> tuple[Any, bool]:
+        return planes(altered(pictures[place], dice) if options.augment else pictures[place]), bad[place]
+
+    fit(network, rates | {network.head: RATE}, Lazy(example, len(pictures)), options.epochs, report)
     return network
 
 

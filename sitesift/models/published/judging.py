@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sitesift.models import reasons
-from sitesift.models.fusion import EXCUSED, LIKELY_LABEL, Odds, SeenPicture
+from sitesift.models.fusion import EXCUSED, LIKELY_LABEL, MAX_CONFIDENCE, Odds, SeenPicture
 from sitesift.models.pictures import Screenshot
 from sitesift.models.published.fusing import Fused
 from sitesift.models.published.inputs import screen_text
@@ -75,7 +75,7 @@ class PublishedJudge:
             return Verdict(state, tuple(dict.fromkeys((reason, *capture.notes))))
 
         inspection = self._inspector.inspect(capture, page, flagged=label is not Label.NORMAL)
-        confidence, why = min(chances[label], 0.9999), list(_about_views(scores))
+        confidence, why = min(chances[label], MAX_CONFIDENCE), list(_about_views(scores))
         if text := screen_text(capture):
             why.append(f'the screenshot reads "{text[:120]}"')
         if not page.leaves_unproven(label):

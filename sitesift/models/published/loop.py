@@ -1,6 +1,7 @@
 """The one training loop, and running a network over many rows."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import batched
 from typing import Any
 
@@ -15,6 +16,20 @@ with loading_libraries():
 
 BATCH = 16
 RATE = 1e-3
+
+
+@dataclass(frozen=True)
+class Lazy(Sequence[Any]):
+    """A row is made each time that it is asked for: a hundred thousand pictures would not fit in memory."""
+
+    make: Callable[[int], Any]
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, number: Any) -> Any:
+        return self.make(range(self.length)[number])
 
 
 def fit(

@@ -124,10 +124,8 @@ class Classroom:
         features, present = np.zeros((len(pages), slots, 2), np.float32), np.zeros((len(pages), slots), bool)
         for place, page in enumerate(pages):
             answers = self._answers(place)
-            features[place, DOCUMENT, 0], present[place, [DOCUMENT, *page.pictures]] = (
-                answers["html"][DOCUMENT][0],
-                True,
-            )
+            present[place, [DOCUMENT, *page.pictures]] = True
+            features[place, DOCUMENT, 0] = answers["html"][DOCUMENT][0]
             for slot in page.pictures:
                 features[place, slot] = joining_features(page, answers, slot)
         rows = torch.from_numpy(features)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix, diags
 
 from sitesift.models.evidence import COLUMNS, Row
 from sitesift.models.heads import Floats
+from sitesift.models.training.fitting import matrix_of
 
 LANDMARKS = 2000
 SPREADS = {"ngrams": 5, "meaning": 3, "look": 5, "counts": 0.5, "answers": 0.05, "constant": 2}
@@ -23,7 +24,7 @@ class Embedding:
     def __init__(self, view: str, rows: Sequence[Row]) -> None:
         spreads = np.repeat([SPREADS[kind] for kind in COLUMNS[view]], list(COLUMNS[view].values()))
         sparse_spreads, dense_spreads = np.split(spreads.astype(np.float32), [-len(rows[0].dense)])
-        ngrams = _matrix(rows, len(sparse_spreads))
+        ngrams = matrix_of([row.ngrams for row in rows], len(sparse_spreads))
         sparse_spreads *= _rarity(ngrams)
         ngrams, dense = ngrams @ diags(sparse_spreads), np.stack([row.dense for row in rows]) * dense_spreads
         self._spreads = np.concatenate([sparse_spreads, dense_spreads])[:, None]
@@ -39,13 +40,6 @@ class Embedding:
         wide: Floats = np.vstack([part @ (self._axes @ weights) for part in self._landmarks])
         wide *= self._spreads
         return wide
-
-
-def _matrix(rows: Sequence[Row], width: int) -> csr_matrix:
-    buckets, values = map(np.concatenate, zip(*(row.ngrams for row in rows), strict=True))
-    return csr_matrix(
-        (values, buckets, np.cumsum([0, *(len(row.ngrams[0]) for row in rows)])), (len(rows), width)
-    )
 
 
 def _rarity(ngrams: csr_matrix) -> Floats:

@@ -61,19 +61,21 @@ def fit_linear(rows: Floats, targets: Targets, strength: float = 1.0, *, scale: 
     return _linear(slopes, fitted.intercept_ - (scaler.mean_ @ slopes if scale else 0))
 
 
+def matrix_of(rows: Sequence[tuple[NDArray[Any], NDArray[Any]]], width: int) -> csr_matrix:
+    """Each row is its columns and their values."""
+    columns, values = map(np.concatenate, zip(*rows, strict=True))
+    return csr_matrix((values, columns, np.cumsum([0, *(len(row[0]) for row in rows)])), (len(rows), width))
+
+
 def fit_ngrams(rows: Sequence[Sparse], questions: Sequence[Targets]) -> NgramHead:
     buckets = np.concatenate([row[0] for row in rows])
     rarity = (np.log((1 + len(rows)) / (1 + np.bincount(buckets, minlength=BUCKETS))) + 1).astype(np.float32)
-    values = np.concatenate([tf_idf(*row, rarity) for row in rows]).astype(np.float64)
-    matrix = csr_matrix(
-        (values, buckets, np.cumsum([0, *(len(row[0]) for row in rows)])), (len(rows), BUCKETS)
-    )
+    matrix = matrix_of([(row[0], tf_idf(*row, rarity).astype(np.float64)) for row in rows], BUCKETS)
     learner = LogisticRegression(alpha=1 / 30, solver="liblinear", dual=True, max_iter=30, random_state=0)
     slopes, biases = [], []
     for answers, weights in questions:
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # The ranking has settled.
+        # The ranking settles long before the weights do.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             learner.fit(matrix[weights > 0], answers[weights > 0], weights[weights > 0])
         slopes.append(learner.coef_[0])
         biases.append(learner.intercept_[0])

@@ -1,9 +1,7 @@
 """The recipes `fused`, `bert` and `resnet`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -37,25 +35,11 @@ class _Eye(torch.nn.Module):
         return self.backbone(pixels.reshape(-1, 1, self._size, self._size).expand(-1, 3, -1, -1))
 
 
-@dataclass(frozen=True)
-class _Lazy(Sequence[Any]):
-    """Rows are made when they are asked for: a hundred thousand pictures would not fit in memory."""
-
-    make: Any
-    length: int
-
-    def __len__(self) -> int:
-        return self.length
-
-    def __getitem__(self, number: Any) -> Any:
-        return self.make(range(self.length)[number])
-
-
 @lru_cache(4)
 def _seen(texts: tuple[str, ...], backbone: Backbone, size: int, device: Device) -> Floats:
     """What a frozen backbone sees is the same in every epoch and ablation."""
     eye = _Eye(backbone, size, pretrained=True).to(device)
-    return loop.run(eye, _Lazy(lambda number: pixels_of(texts[number], size), len(texts)))
+    return loop.run(eye, loop.Lazy(lambda number: pixels_of(texts[number], size), len(texts)))
 
 
 class NeuralClassifier(HeadlineClassifier):
@@ -84,7 +68,7 @@ class NeuralClassifier(HeadlineClassifier):
         if options.tuning == "frozen":
             seen = _seen(tuple(texts), options.backbone, options.size, self._device)
             return list(np.hstack([np.array(list(map(tokens_of, texts))), seen]))
-        return _Lazy(
+        return loop.Lazy(
             lambda n: np.concatenate([tokens_of(texts[n]), pixels_of(texts[n], options.size)]), len(texts)
         )
 
@@ -97,7 +81,7 @@ def train(recipe: str, course: Course[str], pretrained: Pretrained, progress: Pr
     with gpu_faults(pretrained.device):
         rows, network = pupil.rows([example.item for example in course.examples]), pupil.network
         torch.manual_seed(course.seed)  # Whether or not the pictures had been seen before.
-        examples = _Lazy(lambda number: (rows[number], labels[number]), len(rows))
+        examples = loop.Lazy(lambda number: (rows[number], labels[number]), len(rows))
         report = partial(progress, "training")
         loop.fit(
             network, {network: options.rate}, examples, options.epochs, report, batch_size=BATCH, decay=DECAY
