@@ -3,6 +3,7 @@
 A model trained on `train` labels `test`; five more, by grouped cross-validation, label `train`. The pooled
 figures join the two, so every row is judged once, by heads that never saw its family. The vocabulary
 and the design were tuned on all of `train`, so only the `test` figures are free of that.
+The notice head is the shipped one, which has seen every row; benchmarks.states.accuracy measures it unseen.
 """
 
 import sys

@@ -19,6 +19,7 @@ CASINO = (
     "Slots, live roulette and blackjack. Deposit now for a 200% welcome bonus and 50 free spins. Join today."
 )
 ADVERTISEMENTS = "Related searches: Online Casino, Poker Games, Sports Betting, Slot Machines. Privacy Policy"
+PAID_LINKS = ("Casino Bonus", "Free Spins", "Live Casino", "Welcome Bonus", "Online Slots", "No Deposit")
 PARKING = '<script src="//www.sedoparking.com/frmpark/park.js"></script>'
 
 
@@ -62,7 +63,10 @@ def test_unseen_notices_get_their_state_and_look_alikes_keep_their_label(read):
         (ADVERTISEMENTS, {"html": PARKING}, "parked"),
         (CASINO, {"html": '<div class="g-recaptcha"></div>'}, "ok"),
         (CASINO, {"html": PARKING}, "for review"),
-        (CASINO, {"title": "best-slots.example"}, "for review"),
+        (CASINO, {"html": "<!-- _cf_chl_opt -->"}, "ok"),
+        (CASINO, {"title": "best-slots.example"}, "ok"),
+        (f"This domain is for sale. {CASINO}", {"title": "Ruby Casino"}, "for review"),
+        (f"This domain is for sale. {CASINO}", {"title": "best-slots.example"}, "parked"),
         (f"{CASINO} We left sedoparking.com.", {"html": "We left sedoparking.com."}, "ok"),
         (CASINO, {"html": PARKING, "links": (Link("https://sedoparking.com/", "x", offsite=True),)}, "ok"),
         (CASINO, {"url": "http://www.warning.or.kr:80/", "via": ["https://a.example/"]}, "blocked"),
@@ -74,6 +78,14 @@ def test_unseen_notices_get_their_state_and_look_alikes_keep_their_label(read):
 )
 def test_words_and_signs_decide_together(judge, text, fields, state):
     assert judge(text, **fields) == state
+
+
+@pytest.mark.parametrize(
+    ("words", "states"), [("", ("for review", "parked")), ("Buy this domain.", ("parked",))]
+)
+def test_offers_in_paid_links_are_no_pitch(judge, words, states):
+    links = tuple(Link(f"https://a.example/?q={i}", text) for i, text in enumerate(PAID_LINKS))
+    assert judge(" ".join((words, *PAID_LINKS)), title="Best-Slots.example", links=links) in states
 
 
 def test_a_long_text_without_a_phrase_is_not_weighed(read):

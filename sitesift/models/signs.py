@@ -9,17 +9,21 @@ from typing import NamedTuple
 import regex
 
 from sitesift.models.links import host_of
+from sitesift.models.passages import MAX_CHARACTERS, Passage
+from sitesift.models.wording import normalise
 from sitesift.records import Capture, Document
 
 SIGNS = Path(__file__).with_name("starter") / "signs.toml"
 MAX_SEARCHED = 2**20
+# A block notice may name a few games, and say how to withdraw a deposit.
+MIN_PITCH_TERMS = 4
 
 _CAPTCHA = regex.compile(
     r"""class=["'][^"'<>]{0,80}\b(?:g-recaptcha|h-captcha|cf-turnstile|smart-captcha|geetest_)"""
     r"|/recaptcha/(?:api2|enterprise)/anchor|hcaptcha\.com/captcha|challenges\.cloudflare\.com/"
 )
 _PASSWORD = regex.compile(r"""type=["']?password""")
-_DOMAIN_NAME = regex.compile(r"(?:[a-z0-9-]{1,63}\.){1,3}[a-z]{2,20}")
+_DOMAIN_NAME = regex.compile(r"(?:[a-z0-9-]{1,63}\.){1,3}[a-z]{2,20}", regex.IGNORECASE)
 
 
 class Sign(NamedTuple):
@@ -33,6 +37,8 @@ class Signs(NamedTuple):
     mark: Sign | None
     captcha: bool
     login: bool
+    domain_in_title: bool
+    """Its title holds a domain name."""
     nameless: bool
     """Its title is a domain name and no more."""
 
@@ -44,8 +50,20 @@ def find_signs(capture: Capture) -> Signs:
         next(_marks(source, capture.document), None),
         bool(_CAPTCHA.search(source)),
         bool(_PASSWORD.search(source)),
+        bool(_DOMAIN_NAME.search(capture.document.title[:MAX_CHARACTERS])),
         bool(_DOMAIN_NAME.fullmatch(capture.document.title)),
     )
+
+
+def makes_a_pitch(document: Document, text: Passage) -> bool:
+    """A parking page has jargon and offers too, but in its domain name and its links."""
+    terms = text.terms["jargon"] | text.terms["offer"]
+    if len(terms) < MIN_PITCH_TERMS:
+        return False
+    shown = normalise(_DOMAIN_NAME.sub(" ", document.visible_text[:MAX_CHARACTERS]))
+    in_links = " ".join(link.text for link in document.links if not link.offsite and not link.hidden)
+    linked = normalise(in_links[:MAX_CHARACTERS])
+    return sum(shown.count(term) > linked.count(term) for term in terms) >= MIN_PITCH_TERMS
 
 
 def _marks(source: str, document: Document) -> Iterator[Sign]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture
 from sitesift.models.passages import Passage, size_of
-from sitesift.models.signs import find_signs
+from sitesift.models.signs import find_signs, makes_a_pitch
 from sitesift.models.states import NO_NOTICE, POSSIBLE, Notice, notice_head
 from sitesift.records import SHUT_OUT, Capture, State
 
@@ -34,12 +34,19 @@ def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]
     texts = [text, *in_pictures] if _is_bare(capture) else [text]
     notice = max(map(notice_head(), texts), key=lambda notice: notice.logit)
     logit = notice.logit + TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login
-    if signs.mark:
-        return Notice(*signs.mark, max(logit + MARKED, POSSIBLE))
-    if SHUT_OUT in capture.notes and notice.kind == "blocked" and not text.terms["blocked"]:
+    if SHUT_OUT in capture.notes and notice.kind == "blocked" and not (text.terms["blocked"] or signs.mark):
         return NO_NOTICE  # An age gate, too, says who may not come in.
-    if signs.nameless and logit < POSSIBLE and size_of(text.words) < MAX_ADVERTISEMENTS_SIZE:
+    # A parking page's advertisements may run on outside their links.
+    for_sale = notice.sure and notice.kind == "parked" and signs.domain_in_title
+    if not for_sale and makes_a_pitch(capture.document, text):
+        logit = min(logit, POSSIBLE)
+    elif signs.mark:
+        logit += MARKED
+    elif signs.nameless and logit < POSSIBLE and not signs.login and _may_be_advertisements(text, pictures):
         return Notice("parked", "its title is only a domain name", POSSIBLE)
+    # A parking or block page may read as a casino for an innocent domain. A bot check has no such words.
+    if signs.mark:
+        return Notice(*signs.mark, logit if signs.mark.kind == "challenge" else max(logit, POSSIBLE))
     return replace(notice, logit=logit)
 
 
@@ -67,8 +74,16 @@ def is_a_front(capture: Capture, state: State, pictures: Sequence[SeenPicture]) 
     return (
         capture.state is State.OK
         and state in (State.PARKED, State.HTTP_ERROR, State.CHALLENGE)
-        and any(p.odds.bad >= SURELY_BAD and p.crop.area >= MAIN_PICTURE for p in pictures)
+        and _pictures_a_pitch(pictures)
     )
+
+
+def _may_be_advertisements(text: Passage, pictures: Sequence[SeenPicture]) -> bool:
+    return size_of(text.words) < MAX_ADVERTISEMENTS_SIZE and not _pictures_a_pitch(pictures)
+
+
+def _pictures_a_pitch(pictures: Sequence[SeenPicture]) -> bool:
+    return any(p.odds.bad >= SURELY_BAD and p.crop.area >= MAIN_PICTURE for p in pictures)
 
 
 def _texts_of(pictures: Sequence[SeenPicture]) -> list[Passage]:
