@@ -15,8 +15,6 @@ from sitesift.records import Capture, Document
 
 SIGNS = Path(__file__).with_name("starter") / "signs.toml"
 MAX_SEARCHED = 2**20
-# A block notice may name a few games, and say how to withdraw a deposit.
-MIN_PITCH_TERMS = 4
 
 _CAPTCHA = regex.compile(
     r"""class=["'][^"'<>]{0,80}\b(?:g-recaptcha|h-captcha|cf-turnstile|smart-captcha|geetest_)"""
@@ -55,15 +53,15 @@ def find_signs(capture: Capture) -> Signs:
     )
 
 
-def makes_a_pitch(document: Document, text: Passage) -> bool:
+def makes_a_pitch(document: Document, text: Passage, min_terms: int) -> bool:
     """A parking page has jargon and offers too, but in its domain name and its links."""
     terms = text.terms["jargon"] | text.terms["offer"]
-    if len(terms) < MIN_PITCH_TERMS:
+    if len(terms) < min_terms:
         return False
     shown = normalise(_DOMAIN_NAME.sub(" ", document.visible_text[:MAX_CHARACTERS]))
     in_links = " ".join(link.text for link in document.links if not link.offsite and not link.hidden)
     linked = normalise(in_links[:MAX_CHARACTERS])
-    return sum(shown.count(term) > linked.count(term) for term in terms) >= MIN_PITCH_TERMS
+    return sum(shown.count(term) > linked.count(term) for term in terms) >= min_terms
 
 
 def _marks(source: str, document: Document) -> Iterator[Sign]:

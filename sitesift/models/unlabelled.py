@@ -6,7 +6,7 @@ from dataclasses import replace
 from sitesift.models.fusion import SURELY_BAD, Odds, SeenPicture
 from sitesift.models.passages import Passage, size_of
 from sitesift.models.signs import find_signs, makes_a_pitch
-from sitesift.models.states import NO_NOTICE, POSSIBLE, Notice, notice_head
+from sitesift.models.states import NO_NOTICE, POSSIBLE, SURE, Notice, notice_head
 from sitesift.records import SHUT_OUT, Capture, State
 
 # Characters that a page must show before it can be called normal; more if it was only a stop on the way.
@@ -15,10 +15,12 @@ MIN_HIDDEN = 200
 # A picture of this many pixels is what the page shows, not a spinner, a logo or an advertisement beside it.
 MAIN_PICTURE = 100_000
 # What each sign adds to the logit of a notice. Anyone can copy a mark into a casino, so that is no proof.
-MARKED, TURNED_AWAY, LOGIN, CERTAIN = 5, 1.5, -2, 100
+MARKED, TURNED_AWAY, LOGIN, OFFERED, CERTAIN = 5, 1.5, -2, 2, 100
 NOTICE_STATUSES = (403, 429, 503)
 # In words. Some parking pages are a list of paid links, and say nothing of themselves.
 MAX_ADVERTISEMENTS_SIZE = 60
+# Terms that make a pitch. A block notice may name some games, and say how to withdraw a deposit.
+PITCH, PITCH_IF_BLOCKED = 3, 4
 
 
 def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]) -> Notice:
@@ -34,18 +36,20 @@ def find_notice(capture: Capture, text: Passage, pictures: Sequence[SeenPicture]
     texts = [text, *in_pictures] if _is_bare(capture) else [text]
     notice = max(map(notice_head(), texts), key=lambda notice: notice.logit)
     logit = notice.logit + TURNED_AWAY * (capture.status in NOTICE_STATUSES) + LOGIN * signs.login
+    logit += OFFERED * bool(signs.nameless and text.terms["parked"])
     if SHUT_OUT in capture.notes and notice.kind == "blocked" and not (text.terms["blocked"] or signs.mark):
         return NO_NOTICE  # An age gate, too, says who may not come in.
     # A parking page's advertisements may run on outside their links.
-    for_sale = notice.sure and notice.kind == "parked" and signs.domain_in_title
-    if not for_sale and makes_a_pitch(capture.document, text):
+    for_sale = logit >= SURE and notice.kind == "parked" and signs.domain_in_title
+    min_terms = PITCH_IF_BLOCKED if notice.kind == "blocked" else PITCH
+    if not for_sale and makes_a_pitch(capture.document, text, min_terms):
         logit = min(logit, POSSIBLE)
     elif signs.mark:
         logit += MARKED
     elif signs.nameless and logit < POSSIBLE and not signs.login and _may_be_advertisements(text, pictures):
         return Notice("parked", "its title is only a domain name", POSSIBLE)
-    # A parking or block page may read as a casino for an innocent domain. A bot check has no such words.
     if signs.mark:
+        # A parking or block page may read as a casino on an innocent domain. A bot check does not.
         return Notice(*signs.mark, logit if signs.mark.kind == "challenge" else max(logit, POSSIBLE))
     return replace(notice, logit=logit)
 
