@@ -12,6 +12,15 @@
   const amend = (owner, name, change) => {
     owner[name] = new Proxy(owner[name], { __proto__: null, apply: (method, self, given) => apply(method, self, change(given)) });
   };
+  // Nothing else holds these requests back, and a flood of them jams the network process of all tabs.
+  let requestsLeft = 1000;
+  const counted = (given) => {
+    if (requestsLeft-- <= 0) throw new TypeError("Failed to fetch");
+    return given;
+  };
+  amend(window, "fetch", counted);
+  amend(XMLHttpRequest.prototype, "send", counted);
+  amend(Navigator.prototype, "sendBeacon", counted);
   // No script can read a closed shadow tree. paused.py opens those of the served HTML.
   const CLOSED = /(shadowrootmode\s*=\s*["']?)closed/gi;
   const opened = (given) => {

@@ -5,19 +5,28 @@ rendered again with scripts off, and the fuller of the two renderings is kept.
 """
 
 import asyncio
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from time import monotonic
 
 from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
+from sitesift.crawler.capture.jams import JamWatch
 from sitesift.crawler.capture.navigation import CUT_NOTE, no_answer
 from sitesift.crawler.capture.reading import Reading
 from sitesift.crawler.capture.schedule import wait
 from sitesift.crawler.capture.screenshot import take_screenshot
 from sitesift.crawler.capture.served import Served
-from sitesift.crawler.capture.settling import is_abandoned, is_loaded, is_parsed, paints, read, readings
+from sitesift.crawler.capture.settling import (
+    has_all_parts,
+    is_abandoned,
+    is_loaded,
+    is_parsed,
+    paints,
+    read,
+    readings,
+)
 from sitesift.crawler.capture.source import read_source, with_source
 from sitesift.crawler.capture.tab import Tab
 from sitesift.crawler.egress.network import DialError
@@ -39,7 +48,7 @@ class Rendering:
         self._context, self._tab, self._full_height = context, tab, full_height
         self._navigation, self._gate, self._schedule = tab.navigation, tab.gate, tab.schedule
         self._best: Snapshot | None = None
-        self._hung = False
+        self._hung = self._crowded_out = False
 
     async def capture(self, url: str) -> Capture:
         """Raises DialError only when the fault is on our side of the network."""
@@ -58,11 +67,13 @@ class Rendering:
             cutter.cancel()
 
     async def _read(self, url: str) -> None:
-        async with self._tab.until(self._schedule.read_by):
-            await self._tab.go(url)
-            async for reading in readings(self._tab):
-                assert self._navigation.page
-                self._best = Snapshot(self._navigation.page, reading)
+        with closing(JamWatch(self._tab.session)) as watch:
+            async with self._tab.until(self._schedule.read_by):
+                await self._tab.go(url)
+                async for reading in readings(self._tab):
+                    assert self._navigation.page
+                    self._best = Snapshot(self._navigation.page, reading)
+                    self._crowded_out = watch.saw_jam and not has_all_parts(self._tab)
 
     async def _complete(self) -> None:
         """Adds the screenshot, and turns to a rescue if what was read is in doubt."""
@@ -125,11 +136,13 @@ class Rendering:
         if not snapshot.screenshot:
             notes.append("no screenshot could be taken")
             document = replace(document, pictures=(), font_samples=())
+        if self._crowded_out:
+            notes.append("the browser was too busy to load all of the page")
         capture = self._report(served.url, served.status, failure)
         return replace(
             capture,
-            # On a less busy machine, the scripts might have filled the page.
-            passing=capture.passing or (self._hung and not reading.substance),
+            # On a less busy machine, the scripts might have filled the page, or its pictures have come.
+            passing=capture.passing or self._crowded_out or (self._hung and not reading.substance),
             dead_end=dead_end.state if dead_end else None,
             document=with_source(document, served, reading.encoding),
             html=reading.html,

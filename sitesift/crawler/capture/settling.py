@@ -72,6 +72,11 @@ def is_loaded(tab: Tab) -> bool:
     return "load" in tab.events and not tab.navigation.under_way
 
 
+def has_all_parts(tab: Tab) -> bool:
+    """`load` also comes when we stop waiting for the parts."""
+    return is_loaded(tab) and tab.events["load"] < tab.gate.hung_up_at
+
+
 def is_abandoned(tab: Tab) -> bool:
     """Setting out for another page stops the parser for good, even if that page never comes."""
     has_stopped = tab.navigation.failure is not None or "stopped" in tab.events

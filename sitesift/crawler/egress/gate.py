@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
+from math import inf
+from time import monotonic
 from typing import Any, Self
 
 from sitesift.crawler.egress import socks
@@ -23,6 +25,8 @@ class Gate:
         self._network = network
         self._bytes_left = max_bytes
         self.is_cut = False
+        self.hung_up_at = inf
+        """The first time, by `time.monotonic`."""
         self._addresses: dict[str, str | None] = {}
         self._failures: dict[Target, DialError] = {}
         self._parked: dict[Target, Connection] = {}
@@ -65,6 +69,7 @@ class Gate:
 
     def hang_up(self) -> None:
         """Ends every connection and dial that is open now."""
+        self.hung_up_at = min(self.hung_up_at, monotonic())
         for task in self._traffic:
             task.cancel()
         for connection in self._parked.values():
