@@ -17,13 +17,15 @@ SUFFIX = ".sitesift-browser"
 def scratch_folder() -> Iterator[None]:
     """Becomes the TMPDIR of the processes that this one starts."""
     sweep_scratch_folders()
-    folder = Path(tempfile.mkdtemp(dir=temporary_folder()))
+    parent = temporary_folder()
+    folder = Path(tempfile.mkdtemp(dir=parent))
     try:
         with _locked(folder):
             # Named only now, or another crawler could sweep it before it is locked.
             os.environ["TMPDIR"] = str(folder.rename(folder.with_suffix(SUFFIX)))
             yield
     finally:
+        os.environ["TMPDIR"] = str(parent)
         sweep_scratch_folders()
 
 
