@@ -8,9 +8,7 @@ import click
 
 from sitesift.logs import configure_logging
 from sitesift.models.tasks import IMAGE_TASKS, TASKS
-from sitesift.records import (
-    PAGE,
-)
+from sitesift.records import PAGE
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
 from sitesift.db.clauses import AnyRow
 from sitesift.db.leases import LEASE_SECONDS, release_worker
@@ -26,9 +26,13 @@ def check_out(connection: Connection, worker: str, *, blame: bool) -> int:
     return release_worker(connection, worker, blame=blame)
 
 
+def is_live(connection: Connection) -> ColumnElement[bool]:
+    return workers.c.seen_at > clock(connection) - LEASE_SECONDS
+
+
 def live_roles(connection: Connection, pid_space: str | None = None) -> Counter[str]:
     """How many workers of each role have a heartbeat, on one machine or on all."""
-    live = select(workers.c.role).where(workers.c.seen_at > clock(connection) - LEASE_SECONDS)
+    live = select(workers.c.role).where(is_live(connection))
     return Counter(connection.scalars(live.where(workers.c.pid_space == pid_space) if pid_space else live))
 
 

@@ -7,6 +7,7 @@ from datetime import UTC
 from sqlalchemy import Connection, func, select
 
 from sitesift.db.leases import LEASE_SECONDS
+from sitesift.db.roster import is_live
 from sitesift.db.space import DISK_IS_FULL, looks_full
 from sitesift.db.tables import jobs, tallies, verdicts, workers
 from sitesift.db.tallies import Stage
@@ -58,7 +59,7 @@ def read_status(connection: Connection) -> Status:
 
 
 def causes_of_pauses(connection: Connection) -> list[str]:
-    live = workers.c.seen_at > clock(connection) - LEASE_SECONDS
+    live = is_live(connection)
     notes = connection.scalars(select(workers.c.note).where(live, workers.c.note.startswith(PAUSED)))
     full = [DISK_IS_FULL] if looks_full(connection.engine) else []
     return sorted({*(note.removeprefix(PAUSED) for note in notes), *full})

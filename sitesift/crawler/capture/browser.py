@@ -7,11 +7,11 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from sitesift.crawler.capture.fonts import require_a_font
+from sitesift.crawler.capture.scripts import source_of
 from sitesift.errors import MissingPart, SitesiftError
 from sitesift.settings import Settings
 
@@ -59,7 +59,7 @@ ARGUMENTS = [
 ]
 # Playwright turns these protections off, to suit tests of one's own site.
 UNWANTED_ARGUMENTS = ["--disable-popup-blocking", "--disable-ipc-flooding-protection"]
-PREPARE_PAGE = files(__package__).joinpath("prepare.js").read_text()
+PREPARE_PAGE = source_of("prepare")
 
 
 def find_browser(settings: Settings) -> Path | None:

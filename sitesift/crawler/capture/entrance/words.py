@@ -66,9 +66,13 @@ def _plain(text: str) -> str:
 
 
 @cache
+def _languages() -> list[dict[str, str]]:
+    return list(tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8")).values())
+
+
+@cache
 def _terms(key: str) -> tuple[str, ...]:
-    languages = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8")).values()
-    terms = (term for each in languages for term in each.get(key, "").split("|") if term)
+    terms = (term for each in _languages() for term in each.get(key, "").split("|") if term)
     return tuple({_plain(term.replace("#", "18")) for term in terms})
 
 
